@@ -1,0 +1,43 @@
+"""The command line's options for reading a questionnaire."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_REPEATED = {
+    "--items": ("ITEMS", "Use these columns: a name, a glob, or column numbers such as 16-29."),
+    "--exclude": ("ITEMS", "Leave these columns out."),
+    "--missing": ("[ITEMS=]CODE", "Read this code or label as no answer."),
+    "--keep": ("[ITEMS=]CODE", "Read this code or label as a real answer."),
+    "--order": ('[ITEMS=]"a<b<c"', "The order of labels, from low to high."),
+}
+_NAMED = {
+    "--group": "Fit and test each group of this column apart.",
+    "--count-column": "The column that says how many respondents each row stands for.",
+    "--weights": "The column of sampling weights: weighted correlations, and no p-value.",
+}
+
+
+def coding_options(command: _Command) -> _Command:
+    """Add the options whose values are the keywords of `read_survey`."""
+    options = [
+        *(
+            click.option(flag, multiple=True, metavar=metavar, help=f"{text} May be repeated.")
+            for flag, (metavar, text) in _REPEATED.items()
+        ),
+        *(click.option(flag, metavar="NAME", help=text) for flag, text in _NAMED.items()),
+        click.option("--listwise", is_flag=True, help="Drop respondents who skipped any item."),
+        click.option(
+            "--no-header",
+            "header",
+            is_flag=True,
+            callback=lambda _context, _option, given: not given,
+            help="The first row holds answers, not names.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
