@@ -1,0 +1,11 @@
+"""Dirichlet alternatives and pseudo-true values."""
+
+from encompassing.hooks import hookimpl
+
+
+@hookimpl
+def encompassing_components() -> list[str]:
+    return [
+        f"{__name__}.process:DirichletProcess",
+        f"{__name__}.bptv:ManifestExpectation",
+    ]

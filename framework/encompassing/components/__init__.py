@@ -1,0 +1,1 @@
+"""The six abstract classes that make an encompassing test."""

@@ -1,0 +1,20 @@
+"""The model that the null must encompass."""
+
+from abc import abstractmethod
+
+from encompassing.arrays import Array, Samples
+from encompassing.components.base import Component, lacking
+from encompassing.experiment import Experiment
+from encompassing.law import Law
+
+
+class AlternativeModel(Component):
+    """A nonparametric model, which gives the posterior of the identified parameter ψ_X."""
+
+    @abstractmethod
+    def posterior(self, samples: Samples, experiment: Experiment) -> Law:
+        """M1, the law of ψ_X given each sample of X."""
+
+    def latent_posterior(self, latent: Array, params: Array, experiment: Experiment) -> Law:
+        """The law of ψ given each sample of ξ, pushed through g (at each row of `params`)."""
+        raise lacking(self, "latent_posterior", "a pseudo-true value at the latent level needs")

@@ -1,0 +1,38 @@
+"""What every part of a test shares."""
+
+from __future__ import annotations
+
+from abc import ABC
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from encompassing.errors import CompositionError
+
+if TYPE_CHECKING:
+    from encompassing.experiment import Experiment
+    from encompassing.runner import EncompassingTest
+
+
+class Component(ABC):  # noqa: B024
+    """A part of a test. Subclasses are frozen attrs classes."""
+
+    def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
+        """Look over the composed test before it runs, and return caveats for its result.
+
+        Raise `CompositionError` if this part cannot work with the others, and
+        `UntestableError` if there is nothing to test.
+        """
+        return ()
+
+
+def lacking(owner: object, method: str, purpose: str) -> CompositionError:
+    """The refusal for an optional method that a test needs and `owner` does not have."""
+    return CompositionError(
+        f"{type(owner).__name__} has no {method}(), which {purpose}. "
+        "Add the method, or choose parts that do without it."
+    )
+
+
+def overrides(owner: object, base: type, method: str) -> bool:
+    """Whether `owner` supplies an optional method of `base`."""
+    return getattr(type(owner), method) is not getattr(base, method)

@@ -1,0 +1,21 @@
+"""The comparison of two posteriors."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from encompassing.arrays import Array
+from encompassing.components.base import Component
+
+
+class Divergence(Component):
+    """How far M1, the alternative's posterior of λ, is from M0, the extended null's."""
+
+    #: Whether it is E1[λ] - E0[λ], the one divergence that has a large-sample form.
+    compares_means: ClassVar[bool] = False
+
+    @abstractmethod
+    def __call__(self, m0: Array, m1: Array) -> Array:
+        """Compare draws of (replicates, draws, outputs), whose numbers of draws may differ.
+
+        Return (replicates,), or (replicates, outputs) to compare each output apart.
+        """

@@ -1,0 +1,25 @@
+"""The parametric model under test."""
+
+from abc import abstractmethod
+
+from encompassing.arrays import Array, Rng
+from encompassing.components.base import Component, lacking
+
+
+class NullModel(Component):
+    """A parametric law of the latent variable ξ, and the prior of its parameter θ."""
+
+    @abstractmethod
+    def prior(self, size: int, rng: Rng) -> Array:
+        """Draw θ: (size, parameters). An improper prior raises `CompositionError`."""
+
+    @abstractmethod
+    def sample(self, theta: Array, n: int, rng: Rng) -> Array:
+        """Draw n latent values for each row of `theta`: (rows, n), or (rows, n, dimensions)."""
+
+    def cdf(self, points: Array, theta: Array) -> Array:
+        """P(ξ ≤ point | θ): (rows, q), for `points` of (rows, q) or (rows, q, dimensions).
+
+        Optional. With it, a map that cuts the latent space into cells needs no simulation.
+        """
+        raise lacking(self, "cdf", "gives exact cell probabilities")

@@ -1,0 +1,1 @@
+"""Ways to obtain the two posteriors and compare them."""

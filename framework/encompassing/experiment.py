@@ -1,0 +1,114 @@
+"""The null, the observability map and the data, bound together."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+import attrs
+
+from encompassing.arrays import Array, Psi, Rng, Samples
+from encompassing.components.base import Component, lacking
+from encompassing.health import SamplerHealth
+
+if TYPE_CHECKING:
+    from encompassing.components.null import NullModel
+    from encompassing.components.observability import ObservabilityMap
+
+#: Kullback-Leibler from ψ_X to the null's law, absolute differences, or squared differences.
+Loss: TypeAlias = Literal["kl", "l1", "l2"]
+
+
+@attrs.frozen(eq=False)
+class Posterior:
+    """Draws of (θ, α) for each sample: (samples, draws, parameters)."""
+
+    params: Array
+    health: SamplerHealth | None = None
+
+
+class Fit(Protocol):
+    """The null's closest member to each ψ_X. Replicates and draws share one leading axis."""
+
+    @property
+    def params(self) -> Array: ...
+
+    @property
+    def distance(self) -> Array: ...
+
+
+class Experiment(Component):
+    """The statistical model of X under the null, for samples like the observed one.
+
+    A row of `params` holds θ, then α and any nuisance parameter.
+    """
+
+    null: NullModel
+    observability: ObservabilityMap
+    #: The data, as a batch of one sample.
+    observed: Samples
+    #: The number of observations in a sample.
+    n: int
+
+    @property
+    def footprint(self) -> int:
+        """About how many numbers one sample, or one value of ψ_X, takes. It sizes the blocks."""
+        return self.n
+
+    def describe(self) -> str:
+        """The hypothesis in plain words, to follow "Tested:"."""
+        return f"that the latent variable follows {self.null!r}, seen by {self.observability!r}"
+
+    def prior(self, size: int, rng: Rng) -> Array:
+        """Draw from the prior: (size, parameters)."""
+        return self.null.prior(size, rng)
+
+    @abstractmethod
+    def posterior(self, samples: Samples, draws: int, rng: Rng) -> Posterior:
+        """Draw from the null's posterior given each sample."""
+
+    @abstractmethod
+    def simulate(self, params: Array, rng: Rng) -> Samples:
+        """Draw one sample of X for each row of `params`."""
+
+    def estimate(self) -> Array:
+        """The parameters fitted to the observed sample: (parameters,)."""
+        raise lacking(self, "estimate", "calibration by the fitted null needs")
+
+    def law(self, params: Array) -> Psi:
+        """The law of X at each parameter, with the same leading axes."""
+        raise lacking(self, "law", "the degenerate pseudo-true value needs")
+
+    def fit(self, psi: Psi, loss: Loss = "kl") -> Fit:
+        """Project each ψ_X on the null's family."""
+        raise lacking(self, "fit", "measures the distance to the null")
+
+    def base_sample(self, base: Any, shape: tuple[int, ...], rng: Rng) -> Array:
+        """Values of X from F0∘g⁻¹, where `base` is F0, or None for this experiment's default."""
+        raise lacking(self, "base_sample", "centres a Dirichlet process")
+
+
+class FiniteExperiment(Experiment):
+    """An experiment in which X falls in one of finitely many cells, so a sample is its counts."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.observed.shape[1:])
+
+    @property
+    def footprint(self) -> int:
+        return math.prod(self.shape)
+
+    @abstractmethod
+    def law(self, params: Array) -> Array:
+        """Cell probabilities: (..., *shape) for `params` of (..., parameters)."""
+
+    def simulate(self, params: Array, rng: Rng) -> Array:
+        cells = self.law(params).reshape(len(params), -1)
+        cells = cells / cells.sum(axis=1, keepdims=True)
+        return rng.multinomial(self.n, cells).reshape(-1, *self.shape)
+
+    def base_probabilities(self, base: Any) -> Array:
+        """The cells' probabilities under F0∘g⁻¹, where `base` is the latent law F0."""
+        raise lacking(self, "base_probabilities", "pushes a latent base measure through g")

@@ -1,0 +1,161 @@
+"""What a test returns."""
+
+from __future__ import annotations
+
+import html
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.evaluations.simulation import Posteriors, Simulation
+from encompassing.experiment import Experiment
+from encompassing.health import SamplerHealth
+from encompassing.results.text import page, wrapped
+from encompassing.seeds import stream
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from encompassing.runner import EncompassingTest
+
+#: The level at which printed conclusions are drawn.
+LEVEL = 0.05
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class EncompassingResult:
+    """The outcome of a test. Where nothing can be tested, `pvalue` is None and `reason` says why."""
+
+    test: EncompassingTest
+    experiment: Experiment
+    #: Pass it as `rng` to repeat the run.
+    seed: int
+    notes: tuple[str, ...] = ()
+    statistic: float | None = None
+    pvalue: float | None = None
+    null_distribution: Array = attrs.field(factory=lambda: np.empty(0))
+    #: The probability of each value of `null_distribution`, where it is enumerated.
+    null_weights: Array | None = None
+    reason: str | None = None
+    health: SamplerHealth | None = None
+    details: Any = None
+
+    @classmethod
+    def extending(cls, result: EncompassingResult, **more: Any) -> Self:
+        """The same outcome as an instance of a subclass, with the fields that it adds."""
+        return cls(**attrs.asdict(result, recurse=False) | more)
+
+    @property
+    def n_resamples(self) -> int:
+        return len(self.null_distribution)
+
+    @property
+    def mcse(self) -> float | None:
+        """The Monte Carlo standard error of the p-value, from the number of replicates."""
+        if self.pvalue is None:
+            return None
+        if self.null_weights is not None:
+            return 0.0
+        return math.sqrt(self.pvalue * (1 - self.pvalue) / self.n_resamples)
+
+    @property
+    def rejects(self) -> bool:
+        """Whether the null is rejected at the 5% level."""
+        return self.pvalue is not None and self.pvalue <= LEVEL
+
+    @cached_property
+    def posteriors(self) -> Posteriors:
+        """Draws of λ given the data under both posteriors, simulated on first use."""
+        evaluation = self.test.evaluation
+        simulation = evaluation if isinstance(evaluation, Simulation) else Simulation()
+        observed = self.experiment.observed
+        return simulation.posteriors(self.test, self.experiment, observed, stream(self.seed, 0))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the null distribution with the observed value."""
+        from encompassing.results.plots import plot_null_distribution
+
+        return plot_null_distribution(self, ax=ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The outcome in plain values, as the commands print it with --json."""
+        return {
+            "n": self.experiment.n,
+            "statistic": self.statistic,
+            "pvalue": self.pvalue,
+            "mcse": self.mcse,
+            "reason": self.reason,
+            "n_resamples": self.n_resamples,
+            "seed": self.seed,
+            "notes": list(self.notes),
+        }
+
+    def conclusion(self) -> str:
+        """The verdict in one sentence."""
+        if self.pvalue is None:
+            return f"No test: {self.reason}"
+        verdict = "rejected" if self.rejects else "not rejected"
+        return f"The null model is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
+
+    def explanation(self) -> list[str]:
+        """What the p-value means, and how far to trust its digits."""
+        if self.pvalue is None or self.mcse is None:
+            return []
+        lines = [
+            "The p-value is the chance of a statistic this large among samples drawn from "
+            f"{self.test.calibration.source}."
+        ]
+        if self.null_weights is not None:
+            return lines
+        if self.pvalue * (self.n_resamples + 1) < 1.5:
+            lines.append(
+                f"No replicate reached it: {self.pvalue:.3g} is the smallest p-value that "
+                f"{self.n_resamples:,} resamples can resolve."
+            )
+        if abs(self.pvalue - LEVEL) < 2 * self.mcse or self.n_resamples < 1 / LEVEL:
+            lines.append(
+                f"The p-value is too close to {LEVEL}, for its Monte Carlo error, to decide at "
+                f"that level. Rerun with {10 * self.n_resamples + 9:,} resamples."
+            )
+        return lines
+
+    def figures(self) -> str:
+        """The statistic and the p-value, as an aligned table."""
+        if self.pvalue is None:
+            return ""
+        critical = np.quantile(
+            self.null_distribution, 1 - LEVEL, weights=self.null_weights, method="inverted_cdf"
+        )
+        error = f"Monte Carlo error {self.mcse:.2g}; {self.n_resamples:,} resamples"
+        if self.null_weights is not None:
+            error = "every possible sample enumerated"
+        return (
+            f"  statistic  {self.statistic:<9.4g} null {1 - LEVEL} quantile {critical:.4g}\n"
+            f"  p-value    {self.pvalue:<9.3g} {error}; seed {self.seed}"
+        )
+
+    def findings(self) -> str:
+        """What a subclass has to add, such as estimates."""
+        return ""
+
+    def __str__(self) -> str:
+        tested = f"Tested: {self.experiment.describe()} ({self.experiment.n:,} observations)."
+        return page(
+            wrapped([self.conclusion(), tested]),
+            self.figures(),
+            self.findings(),
+            wrapped([*self.explanation(), *self.notes, str(self.health or "")]),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}(statistic={self.statistic}, pvalue={self.pvalue}, "
+            f"seed={self.seed})"
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"

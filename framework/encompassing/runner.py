@@ -1,0 +1,128 @@
+"""The generic encompassing test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Rng, Samples
+from encompassing.calibrations import Calibration, PosteriorPredictive
+from encompassing.combinations import Combination, Largest
+from encompassing.components.alternative import AlternativeModel
+from encompassing.components.bptv import BPTV
+from encompassing.components.divergence import Divergence
+from encompassing.components.functional import Functional
+from encompassing.components.null import NullModel
+from encompassing.components.observability import ObservabilityMap
+from encompassing.errors import CompositionError, ParameterError, UntestableError
+from encompassing.evaluations.base import Evaluation, Statistics
+from encompassing.evaluations.simulation import Simulation
+from encompassing.experiment import Experiment
+from encompassing.health import SamplerHealth, pooled
+from encompassing.limits import MAX_RESAMPLES, require_at_most
+from encompassing.parallel import require_workers, run_pieces
+from encompassing.results.result import EncompassingResult
+from encompassing.seeds import RngLike, seed_from, stream
+from encompassing.validation import instance_of, is_whole
+
+
+@attrs.frozen(kw_only=True)
+class EncompassingTest:
+    """A Bayesian encompassing test of a parametric latent model, composed from its parts.
+
+    The statistic is the `divergence` between two posteriors of the `functional`: the
+    `alternative`'s, and the `null`'s once the `bptv` has extended it.
+    """
+
+    null: NullModel = attrs.field(validator=instance_of(NullModel))
+    alternative: AlternativeModel = attrs.field(validator=instance_of(AlternativeModel))
+    observability: ObservabilityMap = attrs.field(validator=instance_of(ObservabilityMap))
+    bptv: BPTV = attrs.field(validator=instance_of(BPTV))
+    functional: Functional = attrs.field(validator=instance_of(Functional))
+    divergence: Divergence = attrs.field(validator=instance_of(Divergence))
+    evaluation: Evaluation = attrs.field(default=Simulation(), validator=instance_of(Evaluation))
+    calibration: Calibration = attrs.field(
+        default=PosteriorPredictive(), validator=instance_of(Calibration)
+    )
+    combination: Combination = attrs.field(default=Largest(), validator=instance_of(Combination))
+
+    def run(
+        self, data: Any, *, n_resamples: int = 999, rng: RngLike = None, n_jobs: int = -1
+    ) -> EncompassingResult:
+        """Test `data`, in the form that the observability map takes.
+
+        One `rng` gives the same result for any `n_jobs`, and on a cluster.
+        """
+        require_resamples(n_resamples)
+        require_workers(n_jobs)
+        seed = seed_from(rng)
+        experiment = self.observability.experiment(self.null, data)
+        notes: list[str] = []
+        try:
+            for part in (experiment, *attrs.astuple(self, recurse=False)):
+                notes.extend(part.review(self, experiment))
+        except UntestableError as why:
+            return EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
+
+        observed = self.statistics(experiment, experiment.observed, stream(seed, 0))
+        job = _Replicates(self, experiment, self.calibration.size(experiment, n_resamples), seed)
+        reports = [observed.health]
+        blocks = _noting_health(run_pieces(job, job.blocks, n_jobs, "Replicates"), reports)
+        verdict = self.combination.pvalues(observed.values[0], blocks, experiment)
+        return EncompassingResult(
+            self,
+            experiment,
+            seed,
+            tuple(dict.fromkeys(notes)),
+            health=pooled(reports),
+            **attrs.asdict(verdict, recurse=False),
+        )
+
+    def statistics(self, experiment: Experiment, samples: Samples, rng: Rng) -> Statistics:
+        """The statistic of each sample in a batch, without calibration."""
+        statistics = self.evaluation.statistics(self, experiment, samples, rng)
+        if np.isnan(statistics.values).any():
+            raise CompositionError(
+                f"{self.functional!r} with {self.divergence!r} gave NaN, so there is no p-value. "
+                "Both must give a number for every sample that the null can produce."
+            )
+        return statistics
+
+
+def require_resamples(n_resamples: int) -> None:
+    if not is_whole(n_resamples):
+        raise ParameterError(f"n_resamples must be a whole number from 1, got {n_resamples!r}.")
+    require_at_most(n_resamples, MAX_RESAMPLES, "resamples", "Ask for fewer.")
+
+
+@attrs.frozen(eq=False)
+class _Replicates:
+    """The null's statistics, a block at a time. Each block has a random stream of its own."""
+
+    test: EncompassingTest
+    experiment: Experiment
+    size: int
+    seed: int
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.size // self.test.evaluation.block_size(self.experiment))
+
+    def __call__(self, index: int) -> Statistics:
+        start, stop = (self.size * edge // self.blocks for edge in (index, index + 1))
+        rng = stream(self.seed, 1, index)
+        drawn = self.test.calibration.samples(self.experiment, range(start, stop), rng)
+        statistics = self.test.statistics(self.experiment, drawn.samples, rng)
+        health = pooled([drawn.health, statistics.health])
+        return Statistics(statistics.values, health, drawn.weights)
+
+
+def _noting_health(
+    blocks: Iterable[Statistics], reports: list[SamplerHealth | None]
+) -> Iterator[Statistics]:
+    for block in blocks:
+        reports.append(block.health)
+        yield block

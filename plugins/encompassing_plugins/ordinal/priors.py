@@ -1,0 +1,39 @@
+"""The prior of one bounded parameter."""
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array, Rng
+from encompassing.validation import finite, positive
+
+#: The free scale stops here, where a double can still tell a value from its bound.
+FREE_LIMIT = 24.0
+
+
+@attrs.frozen
+class ScaledBeta:
+    """A Beta(a, b) law stretched over (low, high). It is uniform by default.
+
+    Samplers and searches work on its *free* scale, the logit of the position in the interval.
+    """
+
+    low: float = attrs.field(validator=finite)
+    high: float = attrs.field(validator=finite)
+    a: float = attrs.field(default=1.0, validator=positive)
+    b: float = attrs.field(default=1.0, validator=positive)
+
+    def draw(self, size: int, rng: Rng) -> Array:
+        return self.low + (self.high - self.low) * rng.beta(self.a, self.b, size)
+
+    def to_free(self, value: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            free = np.log(value - self.low) - np.log(self.high - value)
+        return np.clip(free, -FREE_LIMIT, FREE_LIMIT)
+
+    def from_free(self, free: Array) -> Array:
+        odds_against = np.exp(-np.clip(free, -FREE_LIMIT, FREE_LIMIT))
+        return self.low + (self.high - self.low) / (1 + odds_against)
+
+    def log_density(self, free: Array) -> Array:
+        """On the free scale, up to a constant."""
+        return self.a * free - (self.a + self.b) * np.logaddexp(0, free)
