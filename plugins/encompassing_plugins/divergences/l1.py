@@ -1,0 +1,23 @@
+"""The L1 distance."""
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.components.divergence import Divergence
+from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered
+
+
+@attrs.frozen
+class L1(Divergence):
+    """∫|f0 - f1|, twice the total variation, for each output. It lies between 0 and 2."""
+
+    def __call__(self, m0: Array, m1: Array) -> Array:
+        p, q = ordered(m0), ordered(m1)
+        # Every bin adds noise of one sign, so there are few: a cube root, not a square root.
+        bins = round(min(p.shape[1], q.shape[1]) ** (1 / 3))
+        edges = np.hstack(
+            [equal_count_edges(p, bins), p[:, -1:], equal_count_edges(q, bins), q[:, -1:]]
+        )
+        gaps = bin_shares(p, edges) - bin_shares(q, edges)
+        return np.abs(gaps).sum(axis=1).reshape(len(m0), -1)
