@@ -39,7 +39,7 @@ class _Shell(click.Group):
             tell(f"Error: {refusal}")
         except MemoryError:
             tell("Error: the job ran out of memory. Use fewer items, rows or --jobs.")
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 class _Notices(logging.Handler):

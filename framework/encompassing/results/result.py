@@ -28,7 +28,7 @@ LEVEL = 0.05
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class EncompassingResult:
-    """The outcome of a test. Where nothing can be tested, `pvalue` is None and `reason` says why."""
+    """The outcome of a test. If nothing can be tested, `pvalue` is None and `reason` says why."""
 
     test: EncompassingTest
     experiment: Experiment

@@ -1,0 +1,34 @@
+"""Two ordinal answers: copulas, discretization, polychoric estimates and their test."""
+
+from encompassing.hooks import hookimpl
+
+
+@hookimpl
+def encompassing_components() -> list[str]:
+    return [
+        f"{__name__}.copula:Copula",
+        f"{__name__}.priors:ScaledBeta",
+        f"{__name__}.gaussian:GaussianCopula",
+        f"{__name__}.discretization:Discretization",
+        f"{__name__}.samplers:IndependenceMetropolis",
+        f"{__name__}.samplers:AcceleratedGibbs",
+        f"{__name__}.distances:Lambda0",
+        f"{__name__}.distances:Lambda1",
+        f"{__name__}.distances:Lambda2",
+        f"{__name__}.smooth:SmoothMisfit",
+        f"{__name__}.smooth:CombinedMisfit",
+    ]
+
+
+@hookimpl
+def encompassing_functions() -> list[str]:
+    return [
+        f"{__name__}.estimate:polychoric",
+        f"{__name__}.table_test:polychoric_test",
+        "encompassing_plugins.reading.table_file:read_table",
+    ]
+
+
+@hookimpl
+def encompassing_commands() -> list[str]:
+    return [f"{__name__}.command:table"]

@@ -1,0 +1,149 @@
+"""The polychoric correlation of one table."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.errors import ParameterError
+from encompassing.results.text import page, wrapped
+from encompassing.validation import require_choice
+from encompassing_plugins.ordinal import standard_errors as errors
+from encompassing_plugins.ordinal.fit import TableFit, fit_tables
+from encompassing_plugins.ordinal.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.likelihood import TableDensity, find_mode
+from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class Polychoric:
+    """A polychoric correlation, with its thresholds and the classical fit statistic G²."""
+
+    table: Crosstab
+    method: str
+    rho: float
+    g2: float
+    #: The fitted probabilities of the rows and of the columns.
+    margins: tuple[Array, Array]
+    #: The two-step fit, whichever the method.
+    fit: TableFit
+
+    @property
+    def n(self) -> int:
+        return int(self.table.counts.sum())
+
+    @property
+    def df(self) -> int:
+        r, c = self.table.counts.shape
+        return (r - 1) * (c - 1) - 1
+
+    @property
+    def boundary(self) -> bool:
+        """Whether the likelihood peaks at ρ = ±1, where there is no standard error."""
+        return abs(self.rho) == 1
+
+    @property
+    def row_thresholds(self) -> Array:
+        return errors.thresholds(self.margins[0])
+
+    @property
+    def column_thresholds(self) -> Array:
+        return errors.thresholds(self.margins[1])
+
+    @property
+    def g2_pvalue(self) -> float | None:
+        """G² against χ². It is unreliable in sparse tables: prefer `polychoric_test`."""
+        from scipy.special import chdtrc
+
+        return float(chdtrc(self.df, self.g2)) if self.df else None
+
+    @cached_property
+    def se(self) -> float | None:
+        """The standard error under the model, allowing for the estimated thresholds."""
+        if self.method == "ml":
+            return self._standard_error(errors.expected_variance)
+        return _root(errors.two_step_variances(self.fit)[0] / self.n)
+
+    @cached_property
+    def se_empirical(self) -> float | None:
+        """The same from the observed table: the sandwich, or for "ml" the observed information."""
+        is_ml = self.method == "ml"
+        return self._standard_error(errors.observed_variance if is_ml else errors.sandwich_variance)
+
+    def _standard_error(self, variance: Callable[[TableDensity, Array], float]) -> float | None:
+        if self.boundary:
+            return None
+        point = np.r_[2 * math.atanh(self.rho), np.log(self.n * np.concatenate(self.margins))]
+        return _root(variance(_likelihood(self.table), point) * ((1 - self.rho**2) / 2) ** 2)
+
+    def interval(self, level: float = 0.95) -> tuple[float, float] | None:
+        """A confidence interval for ρ, made on Fisher's z scale."""
+        if not 0 < level < 1:
+            raise ParameterError(f"interval needs a level between 0 and 1, got {level!r}.")
+        if self.se is None:
+            return None
+        margin = NormalDist().inv_cdf((1 + level) / 2) * self.se / (1 - self.rho**2)
+        return math.tanh(math.atanh(self.rho) - margin), math.tanh(math.atanh(self.rho) + margin)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "n rho se boundary g2 df g2_pvalue row_thresholds column_thresholds"
+        return {name: getattr(self, name) for name in names.split()}
+
+    def summary(self) -> list[str]:
+        """The estimate and G², in sentences."""
+        estimate = f"Polychoric correlation {self.rho:.4f}"
+        if (interval := self.interval()) is None:
+            return [f"{estimate}: on the boundary, where there is no standard error."]
+        lines = [
+            f"{estimate} (standard error {self.se:.2g}, "
+            f"95% interval {interval[0]:.3f} to {interval[1]:.3f})."
+        ]
+        if self.df:
+            lines.append(f"Classical G² {self.g2:.2f} on {self.df} degrees of freedom.")
+        return lines
+
+    def __str__(self) -> str:
+        cuts = [
+            f"{side} thresholds: {', '.join(f'{cut:.3f}' for cut in values)}."
+            for side, values in (("Row", self.row_thresholds), ("Column", self.column_thresholds))
+        ]
+        saturated = "" if self.df else "A 2x2 table is saturated, so it cannot test normality."
+        return page(wrapped([*self.summary(), *cuts, saturated, *self.table.notes]))
+
+    def __repr__(self) -> str:
+        return f"Polychoric(rho={self.rho}, se={self.se}, g2={self.g2}, df={self.df})"
+
+
+def polychoric(counts: Any, method: str = "two-step") -> Polychoric:
+    """Estimate the correlation of the normal pair behind a two-way table of counts.
+
+    "two-step" takes the thresholds from the margins, and "ml" estimates them jointly with ρ.
+    Empty cells get no correction.
+    """
+    require_choice("polychoric", "method", method, ("two-step", "ml"))
+    table = as_crosstab(counts)
+    n = int(table.counts.sum())
+    fit = fit_tables(GaussianCopula(), table.counts / n, precise=True)
+    rho, g2 = float(fit.theta[0, 0]), 2 * n * float(fit.distance[0])
+    rows, columns = fit.margins
+    if method == "ml" and fit.distance[0] > 0:
+        likelihood = _likelihood(table)
+        (point,), _ = find_mode(likelihood, tolerance=1e-17 * n)
+        theta, rows, columns = likelihood.parameters(point[None, :1], np.exp(point[None, 1:]))
+        two_step = likelihood.log_cells(fit.theta, *fit.margins)
+        gain = likelihood.log_likelihood(likelihood.log_cells(theta, rows, columns) - two_step)
+        rho, g2 = theta.item(), max(g2 - 2 * gain.item(), 0.0)
+    return Polychoric(table, method, rho, g2, (rows[0], columns[0]), fit)
+
+
+def _likelihood(table: Crosstab) -> TableDensity:
+    return TableDensity(GaussianCopula(), table.counts[None].astype(float))
+
+
+def _root(variance: float) -> float | None:
+    return math.sqrt(variance) if variance > 0 else None

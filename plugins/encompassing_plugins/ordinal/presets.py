@@ -1,0 +1,48 @@
+"""The two ready-made tests of a table."""
+
+from encompassing.calibrations import PriorPredictive
+from encompassing.combinations import Largest
+from encompassing.evaluations.large_sample import LargeSample
+from encompassing.evaluations.simulation import Simulation
+from encompassing.runner import EncompassingTest
+from encompassing_plugins.dirichlet.bptv import ManifestExpectation
+from encompassing_plugins.dirichlet.process import DirichletProcess
+from encompassing_plugins.divergences.shift import Shift
+from encompassing_plugins.ordinal.discretization import Discretization
+from encompassing_plugins.ordinal.distances import Lambda0
+from encompassing_plugins.ordinal.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.smooth import CombinedMisfit
+
+
+def default_test() -> EncompassingTest:
+    """The test that holds its level at the user's own parameters. The manual derives it."""
+    return EncompassingTest(
+        null=GaussianCopula(),
+        alternative=DirichletProcess(concentration=1e-9),
+        observability=Discretization(),
+        bptv=ManifestExpectation(),
+        functional=CombinedMisfit(),
+        divergence=Shift(),
+        evaluation=LargeSample(),
+        combination=Largest(levels=(0.955, 0.99)),
+    )
+
+
+def paper_test(rows: int, columns: int) -> EncompassingTest:
+    """Paper 2's test, as published, for a table of this shape.
+
+    Both models give the prior the weight of one observation a cell, so that they agree on the
+    margins.
+    """
+    from encompassing_plugins.divergences.kullback_leibler import KullbackLeibler
+
+    return EncompassingTest(
+        null=GaussianCopula(),
+        alternative=DirichletProcess(concentration=rows * columns),
+        observability=Discretization(row_prior=columns, column_prior=rows),
+        bptv=ManifestExpectation(),
+        functional=Lambda0(),
+        divergence=KullbackLeibler(),
+        evaluation=Simulation(null_draws=400, alternative_draws=1000),
+        calibration=PriorPredictive(),
+    )
