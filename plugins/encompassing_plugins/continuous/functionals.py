@@ -1,0 +1,91 @@
+"""Functionals of a distribution on the line."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, ClassVar
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.atoms import Atoms
+from encompassing.components.functional import Functional
+from encompassing.errors import CompositionError
+from encompassing.experiment import Experiment, FiniteExperiment
+from encompassing.validation import is_whole, satisfies
+from encompassing_plugins.continuous.experiment import NormalExperiment
+
+if TYPE_CHECKING:
+    from encompassing.runner import EncompassingTest
+
+#: Distances below this are rounding error. It keeps their logarithm finite.
+LEAST_DISTANCE = 1e-15
+
+
+def unsuited(functional: Functional, test: EncompassingTest, needs: str) -> CompositionError:
+    """The refusal of a functional that has no meaning for this null and map."""
+    return CompositionError(
+        f"{functional!r} cannot work with {test.null!r} seen by {test.observability!r}: "
+        f"it needs {needs}. Change those parts, or choose another functional."
+    )
+
+
+@attrs.frozen
+class Moments(Functional):
+    """The raw moments E[X^k] for each k in `orders`. The first two are paper 1's choice."""
+
+    orders: tuple[int, ...] = attrs.field(
+        default=(1, 2),
+        converter=lambda orders: tuple(orders) if isinstance(orders, Iterable) else (orders,),
+        validator=satisfies(
+            lambda orders: len(orders) > 0 and all(map(is_whole, orders)), "whole numbers from 1"
+        ),
+    )
+
+    def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
+        if isinstance(experiment, FiniteExperiment):
+            raise unsuited(self, test, "values of X, and here a sample is reduced to counts")
+        return ()
+
+    def __call__(self, psi: Atoms, experiment: Experiment) -> Array:
+        moments = [
+            np.einsum("bma,bma...->bm...", psi.weights, math.prod([psi.points] * order))
+            for order in self.orders
+        ]
+        return np.dstack(moments)
+
+
+@attrs.frozen
+class DistanceToNormal(Functional):
+    """log W2, where W2 is the squared Wasserstein distance from standardised ψ_X to the normals.
+
+    For rounded data it leaves out the part of that distance which ties alone cause.
+    """
+
+    measures_misfit: ClassVar[bool] = True
+
+    def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
+        if not isinstance(experiment, NormalExperiment):
+            raise unsuited(self, test, "NormalLocationScale() and TotalObservability()")
+        return ()
+
+    def __call__(self, psi: Atoms, experiment: Experiment) -> Array:
+        from encompassing_plugins.continuous.kernels import density_table, normal_misfit
+
+        points, weights = as_rows(psi.points), as_rows(psi.weights)
+        rounded = isinstance(experiment, NormalExperiment) and experiment.rounded
+        misfit = np.empty(len(points))
+        normal_misfit(points, weights, sorting_order(points), density_table(), rounded, misfit)
+        return np.log(np.maximum(misfit, LEAST_DISTANCE)).reshape(psi.weights.shape[:2])
+
+
+def as_rows(values: Array) -> Array:
+    """Replicates and draws on one axis, in the one array type for which the kernels compile."""
+    return np.require(values.reshape(-1, *values.shape[2:]), float, "CW")
+
+
+def sorting_order(points: Array) -> Array:
+    # The stable sort merges sorted runs, of which atoms mostly consist, in linear time.
+    return np.argsort(points, axis=1, kind="stable")

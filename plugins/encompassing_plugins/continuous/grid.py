@@ -1,0 +1,78 @@
+"""Find the grid to which measurements were rounded, in whatever units they now are."""
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+
+#: Values closer than this share of the interquartile range differ by arithmetic error alone.
+_SAME = 1e-9
+#: How far from its grid point a value may lie, in steps. The wider bound allows for a second
+#: rounding, as when whole inches become whole centimetres.
+_EXACT, _ROUNDED_AGAIN = 0.02, 0.25
+#: The shares of the observations, and of their distinct values, that must lie on the grid.
+_OBSERVATIONS_ON_GRID, _VALUES_ON_GRID = 0.95, 0.6
+_MOST_STEPS = 1e12
+
+
+@attrs.frozen
+class Grid:
+    """The points origin + j step, for whole j."""
+
+    origin: float
+    step: float
+
+    def index(self, values: Array) -> Array:
+        """The j of each value's nearest point."""
+        return np.rint((values - self.origin) / self.step)
+
+    def nearest(self, values: Array) -> Array:
+        return self.origin + self.step * self.index(values)
+
+
+def find_grid(values: Array) -> Grid | None:
+    """The coarsest grid that holds nearly all the values. Without ties, rounding is immaterial."""
+    points, counts = distinct(values)
+    if len(points) in (1, len(values)):
+        return None
+    gaps, pairs = np.diff(points), counts[1:] * counts[:-1]
+    usual = np.quantile(gaps, 0.5, weights=pairs, method="inverted_cdf")
+    near_usual = (gaps > 0.6 * usual) & (gaps < 1.6 * usual)
+    usual = np.average(gaps, weights=pairs * near_usual)
+    # A few values lie near some grid by chance, so the wider bound needs many values and ties.
+    heaped = 5 <= len(points) <= 0.6 * len(values)
+    candidates = [(usual, _ROUNDED_AGAIN if heaped else _EXACT)]
+    candidates += [(gaps.min() / parts, _EXACT) for parts in (1, 2, 3)]
+    for step, tolerance in candidates:
+        if np.ptp(points) < _MOST_STEPS * step:
+            grid = _refined(Grid(points[counts.argmax()], step), points, counts)
+            on_grid = np.abs(points - grid.nearest(points)) <= tolerance * grid.step
+            if on_grid.mean() >= _VALUES_ON_GRID and counts[
+                on_grid
+            ].sum() >= _OBSERVATIONS_ON_GRID * len(values):
+                return grid
+    return None
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """The distinct values in order, and their counts. 0.1 + 0.2 and 0.3 are one value."""
+    ordered = np.sort(values)
+    n = len(ordered)
+    spread = ordered[3 * n // 4] - ordered[n // 4] or ordered[-1] - ordered[0]
+    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > _SAME * spread / n**0.5)
+    return ordered[starts], np.diff(starts, append=n)
+
+
+def _refined(grid: Grid, points: Array, counts: Array) -> Grid:
+    """Least squares on ever more points, so that an error in the step never miscounts steps."""
+    reach, included = 1, 0
+    while included < len(points):
+        index = grid.index(points)
+        near = np.abs(index) <= reach
+        if near.sum() > included and np.ptp(index[near]) > 0:
+            j, x, weights = index[near], points[near], counts[near] / counts[near].sum()
+            centred = j - weights @ j
+            step = (weights * centred) @ (x - grid.origin) / (weights @ centred**2)
+            grid = Grid(float(weights @ (x - step * j)), float(step))
+        reach, included = 2 * reach, near.sum()
+    return grid

@@ -1,0 +1,33 @@
+"""The test of a lifetime distribution, ready made."""
+
+from typing import Any
+
+from encompassing.results.result import EncompassingResult
+from encompassing.seeds import RngLike
+from encompassing.validation import require_choice
+from encompassing_plugins.continuous.normality import misfit_test
+from encompassing_plugins.lifetimes.functionals import TotalTimeOnTest
+from encompassing_plugins.lifetimes.nulls import Exponential, Weibull
+from encompassing_plugins.lifetimes.observability import RightCensoring
+
+_FAMILIES = {"exponential": Exponential(), "weibull": Weibull()}
+
+
+def lifetime_test(
+    time: Any,
+    event: Any,
+    family: str = "exponential",
+    *,
+    n_resamples: int = 999,
+    rng: RngLike = None,
+    n_jobs: int = -1,
+) -> EncompassingResult:
+    """Test whether right-censored lifetimes are "exponential" or "weibull".
+
+    `event` is true, or 1, where the lifetime was seen, and false, or 0, where it is only known to
+    exceed `time`. Censoring must be independent of the lifetimes, and may follow any law. Times
+    may be rounded, and in any units.
+    """
+    require_choice("lifetime_test", "family", family, tuple(_FAMILIES))
+    test = misfit_test(_FAMILIES[family], RightCensoring(), TotalTimeOnTest())
+    return test.run((time, event), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs)

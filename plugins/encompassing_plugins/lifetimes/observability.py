@@ -1,0 +1,84 @@
+"""The map that hides a lifetime behind a censoring time."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.components.null import NullModel
+from encompassing.components.observability import ObservabilityMap
+from encompassing.errors import CompositionError, DataError
+from encompassing.experiment import Experiment
+from encompassing.seeds import stream
+from encompassing.validation import instance_of
+from encompassing_plugins.continuous.columns import numeric_column, refuse_any
+from encompassing_plugins.lifetimes.experiment import CensoredExperiment
+from encompassing_plugins.lifetimes.nulls import LifetimeModel
+
+
+@attrs.frozen
+class RightCensoring(ObservabilityMap):
+    """X = (min(T, C), T ≤ C), for a lifetime T and a censoring time C.
+
+    The data are the pair `(time, event)`, or an array with those two columns. `Exponential` and
+    `Weibull` leave the law of C free, and take ties on an even grid for rounding unless
+    `detect_rounding` is false. Any other null is a law of the pair (T, C).
+    """
+
+    detect_rounding: bool = attrs.field(default=True, validator=instance_of(bool))
+
+    def observe(self, latent: Array) -> Array:
+        lifetime, censoring = latent[..., 0], latent[..., 1]
+        return np.stack([np.minimum(lifetime, censoring), lifetime <= censoring], axis=-1)
+
+    def experiment(self, null: NullModel, data: Any) -> Experiment:
+        time, event = _checked(data)
+        if isinstance(null, LifetimeModel):
+            return CensoredExperiment.of(null, self, time, event, self.detect_rounding)
+        rng = stream(0)
+        if null.sample(null.prior(1, rng), 1, rng).shape != (1, 1, 2):
+            raise CompositionError(
+                f"{self!r} cannot work with {null!r}. Use Exponential(), Weibull(), or a null "
+                "that draws pairs of a lifetime and a censoring time."
+            )
+        return super().experiment(null, np.column_stack([time, event]))
+
+
+def _checked(data: Any) -> tuple[Array, Array]:
+    time, event = _two_columns(data)
+    time, event = numeric_column(time, "time"), numeric_column(event, "event")
+    if len(time) != len(event):
+        raise DataError(
+            f"time and event have unequal lengths, {len(time):,} and {len(event):,}. "
+            "Give one event code for each time."
+        )
+    refuse_any(time < 0, "time has negative values", "Times count from the start of follow-up.")
+    refuse_any(
+        (event != 0) & (event != 1),
+        "event has codes other than 0 and 1",
+        "Use 1 or True where the lifetime was seen, and 0 or False where it was censored.",
+    )
+    if not event.any():
+        raise DataError(
+            "There are no events: every time is censored, so no lifetime was seen. "
+            "Check that event is 1 or True where the lifetime was seen."
+        )
+    if time.min() == time.max():
+        raise DataError(
+            f"time is constant: every value is {time[0]:g}, so it has no shape to test. "
+            "Check that it is the right column."
+        )
+    return time, event == 1
+
+
+def _two_columns(data: Any) -> Any:
+    if isinstance(data, tuple | list) and len(data) == 2:
+        return data
+    table = np.asarray(data, dtype=getattr(data, "dtype", object))
+    if table.ndim != 2 or table.shape[1] != 2:
+        raise DataError(
+            f"Censored data need a time and an event code for each subject, got shape "
+            f"{table.shape}. Pass the pair (time, event), or an array with those two columns."
+        )
+    return table.T
