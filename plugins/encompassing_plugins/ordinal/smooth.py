@@ -22,9 +22,10 @@ def smooth_components(fit: TableFit) -> Array:
     """The residuals' coordinates z along five directions: (N, 5). Under the null, √n z ~ N(0, I).
 
     With normal scores x and y, the latter signed by the correlation, the directions are
-    x²y + xy² and x²y - xy² (asymmetry), then x²y², x³y and xy³ (tails). They are made orthonormal
-    under the fitted table, after the margins and the scores of θ. One that a small table has no
-    room for gets 0.
+    x²y + xy² and x²y - xy² (asymmetry), then (x² - 2|ρ|xy + y²)², x³y + xy³ and x³y - xy³ (tails).
+    The third is Mardia's kurtosis, positive where the joint tails are heavy. They are made
+    orthonormal under the fitted table, after the margins and the scores of θ. One that a small
+    table has no room for gets 0.
     """
     x, y = (hermite_scores(margin) for margin in fit.margins)
     components = _project(fit.tables, fit.cells, np.ascontiguousarray(fit.slopes), x, y)
@@ -40,7 +41,7 @@ class SmoothMisfit(Functional):
     measures_misfit: ClassVar[bool] = True
 
     weights: tuple[float, ...] = attrs.field(
-        default=(1.0, 0.7, 0.7, 0.5, 0.5),
+        default=(1.0, 0.7, 0.8, 0.2, 0.2),
         converter=tuple,
         validator=satisfies(
             lambda w: len(w) == DIRECTIONS and all(is_finite(each) and each >= 0 for each in w),
@@ -92,13 +93,16 @@ def _project(tables: Array, fitted: Array, slopes: Array, x: Array, y: Array) ->
     values, means = np.empty((extra, r * c)), np.empty(extra)
     weights, residuals = np.empty(r * c), np.empty(r * c)
     for t in range(count):
-        covariance = 0.0
+        covariance, x_variance, y_variance = 0.0, 1e-100, 1e-100
         for i in range(r):
             for j in range(c):
                 weights[i * c + j] = fitted[t, i, j]
                 residuals[i * c + j] = tables[t, i, j] - fitted[t, i, j]
                 covariance += fitted[t, i, j] * x[t, i, 0] * y[t, j, 0]
-        sign = math.copysign(1.0, covariance)
+                x_variance += fitted[t, i, j] * x[t, i, 0] ** 2
+                y_variance += fitted[t, i, j] * y[t, j, 0] ** 2
+        rho = covariance / math.sqrt(x_variance * y_variance)
+        sign = math.copysign(1.0, rho)
         gram.fill(0.0)
         for i in range(r):
             row = 1e-100
@@ -108,9 +112,10 @@ def _project(tables: Array, fitted: Array, slopes: Array, x: Array, y: Array) ->
                     values[k, at] = slopes[t, k, i, j] / p if p > 1e-12 else 0.0
                 left, right = sign * x[t, i, 1] * y[t, j, 0], x[t, i, 0] * y[t, j, 1]
                 values[q, at], values[q + 1, at] = left + right, left - right
-                values[q + 2, at] = x[t, i, 1] * y[t, j, 1]
-                values[q + 3, at] = x[t, i, 2] * y[t, j, 0]
-                values[q + 4, at] = x[t, i, 0] * y[t, j, 2]
+                left, right = x[t, i, 2] * y[t, j, 0], x[t, i, 0] * y[t, j, 2]
+                squares = x[t, i, 1] * y[t, j, 1]
+                values[q + 2, at] = (1 + 2 * rho**2) * squares - 2 * rho * (left + right)
+                values[q + 3, at], values[q + 4, at] = sign * (left + right), left - right
                 row += p
             for k in range(extra):
                 means[k] = 0.0
@@ -150,7 +155,7 @@ def _project(tables: Array, fitted: Array, slopes: Array, x: Array, y: Array) ->
         for k in range(DIRECTIONS):
             components[t, k] = gram[size, c + q + k]
         # With no correlation to sign y by, the two asymmetries trade places on reversal.
-        if abs(covariance) < 1e-12:
+        if abs(rho) < 1e-9:
             first, second = components[t, 0], components[t, 1]
             components[t, 0] = components[t, 1] = math.sqrt((first**2 + second**2) / 2)
     return components
