@@ -1,0 +1,86 @@
+"""Whether 0 means "no answer" on a scale that could start at 0.
+
+Those who really chose an item's lowest code are low on the items that go with it. Those who
+gave no answer are average, and so outscore the people at the next code. The highest code is
+checked in the same way, because reversing an item turns one into the other.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_FLAG_Z = 3.0
+_CLEAR_Z = -1.5
+_SURE_Z = 4.0
+_LEAST_CORRELATION = 0.2
+_LEAST_ANSWERS = 5
+_SCREEN_ROWS = 500
+_MOST_CELLS = 10**7
+
+
+def misplaced_ends(
+    codes: NDArray[np.int8], ends: Sequence[tuple[int, int]], frequencies: NDArray[np.int64] | None
+) -> list[tuple[int, int]]:
+    """Those (item, first or last code) whose respondents do not belong at that end.
+
+    `codes` has one row an item.
+    """
+    most = _MOST_CELLS // len(codes)
+    if frequencies is not None:
+        edges = np.cumsum(frequencies)
+        people = np.linspace(0, edges[-1], min(edges[-1], most), endpoint=False)
+        codes = codes[:, np.searchsorted(edges, people, side="right")]
+    suspects = np.array(ends)
+    # A few hundred rows clear most ends, at a fraction of the cost.
+    if codes.shape[1] > 2 * _SCREEN_ROWS:
+        suspects = suspects[~(_z_scores(_thin(codes, _SCREEN_ROWS), suspects) < _CLEAR_Z)]
+    if len(suspects):
+        suspects = suspects[_z_scores(_thin(codes, most), suspects) > _FLAG_Z]
+    return [(item, code) for item, code in suspects.tolist()]
+
+
+def _thin(codes: NDArray[np.int8], most: int) -> NDArray[np.int8]:
+    return np.ascontiguousarray(codes[:, :: -(-codes.shape[1] // most)])
+
+
+def _centred(codes: NDArray[np.int8], used: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:
+    """Each row with mean 0 and variance 1 where `used` and 0 elsewhere, and how many are."""
+    values, mask = codes.astype(np.float32), used.astype(np.float32)
+    size = np.maximum(np.vecdot(mask, mask), 1)
+    values -= (np.vecdot(values, mask) / size)[:, None]
+    values *= mask
+    values *= np.sqrt(size / np.maximum(np.vecdot(values, values), 1e-6))[:, None]
+    return values, size
+
+
+def _z_scores(codes: NDArray[np.int8], ends: NDArray[np.intp]) -> NDArray[np.float64]:
+    """How far each end's respondents lie inward of its neighbour's, or NaN if unknown."""
+    items, end = ends[:, 0], ends[:, 1:].astype(np.int8)
+    inward = np.where(end == 0, 1, -1).astype(np.int8)
+    others, answered = _centred(codes, codes >= 0)
+    own = codes[items]
+    at_end = own == end
+    rest, size = _centred(own, (own >= 0) & ~at_end)
+    shared = np.outer(size, answered / codes.shape[1])
+    weights = (rest @ others.T) / shared * inward
+    weights[np.arange(len(items)), items] = 0
+    # Weights that are mere noise would flatter the codes that they were computed from.
+    sureness = np.abs(weights) * np.sqrt(shared)
+    weights[sureness < _SURE_Z - 1] = 0
+    scores = weights @ others
+    means, errors, sizes = [], [], []
+    for chosen in (at_end, own == end + inward):
+        mask = chosen.astype(np.float32)
+        count = np.maximum(np.vecdot(mask, mask), 1)
+        mask *= scores
+        mean = mask.sum(axis=1) / count
+        means.append(mean)
+        errors.append(np.maximum(np.vecdot(mask, mask) / count - mean**2, 0))
+        sizes.append(count)
+    # A small group's own variance is unreliable, so it is never taken below the pooled one.
+    pooled = (errors[0] * sizes[0] + errors[1] * sizes[1]) / np.maximum(sizes[0] + sizes[1] - 2, 1)
+    variance = sum(np.maximum(e, pooled) / n for e, n in zip(errors, sizes, strict=True))
+    z = (means[0] - means[1]) / np.sqrt(variance + 1e-12)
+    related = ((np.abs(weights) >= _LEAST_CORRELATION) & (sureness >= _SURE_Z)).any(axis=1)
+    return np.where(related & (np.minimum(*sizes) >= _LEAST_ANSWERS), z, np.nan)

@@ -1,0 +1,149 @@
+"""The order of labels: English scales, and bands of numbers. Never the alphabet."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from encompassing_plugins.reading.answers.answer import Answer, parse_answer
+from encompassing_plugins.reading.words import plain, vocabulary
+
+_AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?")
+_BELOW = re.compile(r"<|≤|\b(?:under|below|less|fewer|younger|up to|at most)\b")
+_ABOVE = re.compile(r">|≥|\+|\b(?:over|above|more|older|greater|plus|at least)\b")
+_LINKS = {"to", "or", "and", "than", "between", "from", "old"}
+
+
+class Ranking(NamedTuple):
+    """A scale's name, each label's rank on it, and the rank of its middle, if it has one."""
+
+    scale: str
+    ranks: tuple[float, ...]
+    middle: float | None = None
+
+
+def rank_labels(answers: Sequence[Answer]) -> Ranking | None:
+    """The order of the labels, if every scale that holds them all agrees on it."""
+    words = [answer.words for answer in answers]
+    found = [
+        ranking
+        for ranking in (*_on_two_poles(words), *_on_listed_scales(words))
+        if len(set(ranking.ranks)) == len(words)
+    ] or [
+        ranking
+        for ranking in (*_on_one_pole(words), *_in_bands(answers))
+        if len(set(ranking.ranks)) == len(words)
+    ]
+    orders = {tuple(sorted(range(len(words)), key=ranking.ranks.__getitem__)) for ranking in found}
+    return found[0] if len(orders) == 1 else None
+
+
+@functools.lru_cache(maxsize=2**12)
+def is_scale_word(words: str) -> bool:
+    """Whether a label belongs to some known scale."""
+    degree, head = _split_degree(words)
+    return bool(words) and (
+        any(words in ranks for ranks in _listed_scales().values())
+        or any(head in pair for pair in vocabulary()["poles"]["pairs"])
+        or _is_middle(words)
+        or (bool(degree) and " " not in head and head.isalpha())
+    )
+
+
+def is_answer(text: str) -> bool:
+    """Whether a text reads as an answer rather than a name: a code, a band or a known label."""
+    answer = parse_answer(text)
+    known = answer.no_answer or answer.undecided or is_scale_word(answer.words)
+    # One letter is a name here, although "Y" and "N" are answers.
+    return (known and len(text) > 1) or answer.number is not None or text[:1].isdigit()
+
+
+@functools.cache
+def _listed_scales() -> dict[str, dict[str, int]]:
+    return {name: _ranks(levels) for name, levels in vocabulary()["scales"].items()}
+
+
+def _ranks(levels: Sequence[Sequence[str]], start: int = 0) -> dict[str, int]:
+    return {word: rank for rank, level in enumerate(levels, start) for word in level}
+
+
+@functools.cache
+def _degrees() -> dict[str, int]:
+    """Degrees that affirm are positive; those that deny are not."""
+    none, some = vocabulary()["degrees"]["none"], vocabulary()["degrees"]["some"]
+    ranks = _ranks([*none, *some], 1 - len(none))
+    return dict(sorted(ranks.items(), key=lambda pair: -len(pair[0])))
+
+
+def _split_degree(words: str) -> tuple[str, str]:
+    """'very good' as ('very', 'good'), and 'agree a little' as ('a little', 'agree')."""
+    words = words.removeprefix("i ")
+    for degree in filter(None, _degrees()):
+        if f"{words} ".startswith(f"{degree} "):
+            return degree, words[len(degree) + 1 :]
+        if words.endswith(f" {degree}"):
+            return degree, words[: -len(degree) - 1]
+    return "", words
+
+
+def _is_middle(words: str) -> bool:
+    return words in vocabulary()["poles"]["middle"] or (
+        words.startswith(("neither ", "neutral ")) or " nor " in words
+    )
+
+
+def _on_listed_scales(words: Sequence[str]) -> Iterator[Ranking]:
+    for name, ranks in _listed_scales().items():
+        if all(word and word in ranks for word in words):
+            yield Ranking(name, tuple(ranks[word] for word in words), ranks.get(""))
+
+
+def _on_two_poles(words: Sequence[str]) -> Iterator[Ranking]:
+    split = [None if _is_middle(word) else _split_degree(word) for word in words]
+    sided = [part for part in split if part]
+    if any(_degrees()[degree] <= 0 for degree, _ in sided):
+        return
+    heads = {head for _, head in sided}
+    poles = vocabulary()["poles"]
+    negated = [(no + head, head) for head in heads if head for no in poles["negating"]]
+    pairs = [pair for pair in poles["pairs"] if heads <= set(pair)]
+    pairs += [pair for pair in negated if heads == set(pair)]
+    for low, high in pairs[:1]:
+        ranks = [_degrees()[p[0]] * (-1 if p[1] == low else 1) if p else 0 for p in split]
+        yield Ranking(f"{low} to {high}", tuple(ranks), 0)
+
+
+def _on_one_pole(words: Sequence[str]) -> Iterator[Ranking]:
+    split = [_split_degree(word) for word in words]
+    heads = {head for _, head in split if head}
+    if len(heads) <= 1 and all(words) and any(degree for degree, _ in split):
+        yield Ranking("degrees", tuple(_degrees()[degree] for degree, _ in split))
+
+
+def _in_bands(answers: Sequence[Answer]) -> Iterator[Ranking]:
+    """'Under 18', '18-24', '25 or older': amounts of one unit that do not overlap."""
+    spans, units = [], set()
+    for answer in answers:
+        if answer.words in ("none", "never"):
+            spans.append((-1.0, -1.0))
+            continue
+        amounts = [float(text.replace(",", "")) for text in _AMOUNT.findall(answer.key)]
+        if not 1 <= len(amounts) <= 2 or amounts != sorted(amounts):
+            return
+        if re.search(r"^-|[-o ] ?-\d|\d[,;/:] ?\d(?!\d\d)", answer.key):
+            return
+        rest = _AMOUNT.sub(" ", answer.key)
+        side = bool(_ABOVE.search(rest)) - bool(_BELOW.search(rest))
+        if len(amounts) == 1 and side:
+            amounts[0] += side * 1e-9
+        spans.append((amounts[0], amounts[-1]))
+        rest = plain(_BELOW.sub(" ", _ABOVE.sub(" ", rest)))
+        units.add(frozenset(word.removesuffix("s") for word in set(rest.split()) - _LINKS))
+    units.discard(frozenset())
+    named = {word for unit in units for word in unit}
+    apart = all(low[1] <= high[0] for low, high in itertools.pairwise(sorted(spans)))
+    # "Site 1" and "Site 2" are names, not amounts.
+    amounts_of = named <= {*vocabulary()["units"], "a"} or any(a < b for a, b in spans)
+    if apart and len(units) <= 1 and amounts_of:
+        yield Ranking("bands", tuple(low + high for low, high in spans))

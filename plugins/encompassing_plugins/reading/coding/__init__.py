@@ -1,0 +1,1 @@
+"""From columns and the user's options to a `Survey`."""

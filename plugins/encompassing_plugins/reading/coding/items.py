@@ -1,0 +1,126 @@
+"""Choosing a sheet's items, and stopping at anything that could be misread."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encompassing.errors import DataError, LimitError, ParameterError
+from encompassing.limits import MAX_ITEMS, require_at_most
+from encompassing_plugins.reading.answers.ends import misplaced_ends
+from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate, mark_strays
+from encompassing_plugins.reading.coding.doubts import Choice, Doubts
+from encompassing_plugins.reading.coding.request import Request, write_order
+from encompassing_plugins.reading.coding.selection import non_items
+from encompassing_plugins.reading.names import Names
+from encompassing_plugins.reading.sources.column import Sheet, translate
+from encompassing_plugins.reading.words import is_named_like, shorten
+
+
+def choose_items(
+    sheet: Sheet, request: Request, taken: Collection[int], guess: bool, doubts: Doubts
+) -> tuple[list[Candidate], dict[int, str]]:
+    """The items, and why each other column is none. `guess` lets a file's layout decide."""
+    guess = guess and request.items is None
+    free = [j for j in range(len(sheet.names)) if j not in taken]
+    wanted = set(free if request.items is None else request.items)
+    skipped = {j: "excluded" for j in free if j in request.excluded}
+    skipped |= {j: "not among the chosen items" for j in free if j not in wanted}
+    # When guessing, excluded columns still show which blocks there are.
+    read = [j for j in free if guess or j not in skipped]
+    if not guess:
+        _require_few_items(len(read))
+    usable = []
+    for j in read:
+        candidate = Candidate.read(j, sheet.columns[j], request.rules(j))
+        if not (reason := candidate.why_unusable()):
+            usable.append(candidate)
+        elif guess or reason == EMPTY:
+            skipped.setdefault(j, reason)
+        else:
+            choices = [Choice("it is no item", "exclude")]
+            if is_named_like("weight", sheet.names[j]):
+                choices.insert(0, Choice("it holds sampling weights", "weights"))
+            error = LimitError if "limit" in reason else DataError
+            doubts.add(j, f"cannot be an ordinal item, as it holds {reason}", *choices, error=error)
+    mark_strays(usable)
+    if guess:
+        skipped = non_items(usable, sheet.names, request.own) | skipped
+    items = [candidate for candidate in usable if candidate.position not in skipped]
+    _require_few_items(len(items))
+    for item in items:
+        item.raise_doubts(doubts)
+    return items, skipped
+
+
+def _require_few_items(count: int) -> None:
+    require_at_most(count, MAX_ITEMS, "items", "Choose fewer with --items (items=...).")
+
+
+def require_orders_used(items: Sequence[Candidate], request: Request) -> None:
+    """Refuse an order that changed nothing: it is more likely misspelt than idle."""
+    for order in request.general.orders:
+        if not any(item.scheme.order == order for item in items):
+            text = shorten(write_order(answer.label for answer in order), 200)
+            raise ParameterError(
+                f"order got {text!r}, but no item has all its answers among those labels. "
+                "Check their spelling, and list every label."
+            )
+
+
+def require_two_items(varying: int, skipped: dict[int, str], names: Names) -> None:
+    if varying < 2:
+        lines = [f"  {shorten(names[j])}: {reason}" for j, reason in sorted(skipped.items())]
+        raise DataError(
+            "\n".join(
+                [
+                    f"At least two items whose answers vary are needed, and there "
+                    f"{'is one' if varying else 'are none'}. Give one row a respondent, and "
+                    "choose columns with --items (items=...).",
+                    *lines[:200],
+                ]
+            )
+        )
+
+
+def doubt_ends(
+    items: Sequence[Candidate],
+    codes: NDArray[np.int8],
+    frequencies: NDArray[np.int64] | None,
+    doubts: Doubts,
+) -> None:
+    """Question a 0, or its mirror image, whose respondents are not extreme on the other items."""
+    cores = [item.core for item in items]
+    ends = [
+        (k, code)
+        for k, core in enumerate(cores)
+        if len(core) > 2 and core[0] == 0
+        for code in (0, len(core) - 1)
+    ]
+    if not ends or len(items) < 2:
+        return
+    if any(item.strays or not item.scheme.scale for item in items):
+        codes = np.array([_without_strays(*pair) for pair in zip(items, codes, strict=True)])
+    flagged = {(k, cores[k][code]) for k, code in misplaced_ends(codes, ends, frequencies)}
+    for number, core in sorted({(number, tuple(cores[k])) for k, number in flagged}):
+        alike = [k for k in range(len(items)) if tuple(cores[k]) == core]
+        caught = [k for k in alike if (k, number) in flagged]
+        # A code that means no answer on a good share of a scale's items does so on the rest.
+        for k in alike if len(caught) > 1 and 4 * len(caught) >= len(alike) else caught:
+            item = items[k]
+            code = item.scheme.numbers.index(number)
+            answer = item.scheme.categories[code]
+            if not item.rules.keeps(answer):
+                why = (
+                    f"the code {answer.label} may mean no answer, since those who gave it are "
+                    "not extreme on the related items"
+                )
+                doubts.add_code(item.position, answer.label, item.counts[code], why, "it is a real answer")
+
+
+def _without_strays(item: Candidate, codes: NDArray[np.int8]) -> NDArray[np.int8]:
+    """The item's codes as they will be if every doubt turns out to be no answer."""
+    if item.scheme.scale and not item.strays:
+        return codes
+    core = item.core
+    return translate(codes, [core.index(n) if n in core else -1 for n in item.scheme.numbers])

@@ -1,0 +1,151 @@
+"""The user's options, from the command line's strings or from Python values."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypedDict
+
+import attrs
+import numpy as np
+
+from encompassing.errors import ParameterError
+from encompassing_plugins.reading.answers.answer import Answer, parse_answer
+from encompassing_plugins.reading.answers.scheme import Rules
+from encompassing_plugins.reading.names import Names
+from encompassing_plugins.reading.sources.column import Sheet
+from encompassing_plugins.reading.words import show
+
+Code = str | float
+# The columns that a rule is for, or None for every item.
+_Scope = list[int] | None
+
+
+class Coding(TypedDict, total=False):
+    """The keywords that say how to read a questionnaire. `read_survey` describes them."""
+
+    items: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    listwise: bool
+    missing: Code | Iterable[Code] | Mapping[str, Any] | None
+    keep: Code | Iterable[Code] | Mapping[str, Any] | None
+    order: str | Iterable[Any] | Mapping[str, Any] | None
+    count_column: Any
+    weights: Any
+
+
+@attrs.frozen
+class Request:
+    """The options, resolved against the columns of one sheet."""
+
+    items: list[int] | None
+    excluded: set[int]
+    general: Rules
+    particular: dict[int, Rules]
+    own: dict[int, Rules]  # the rules that name a column, without the general ones
+
+    def rules(self, position: int) -> Rules:
+        return self.particular.get(position, self.general)
+
+
+def is_vector(option: object) -> bool:
+    """Whether an option holds values rather than being one."""
+    return not isinstance(option, str | bytes) and np.iterable(option)
+
+
+def as_list(option: Any) -> list[Any]:
+    return [] if option is None else list(option) if is_vector(option) else [option]
+
+
+def write_order(labels: Iterable[str]) -> str:
+    """The text of an order, as `--order` takes it."""
+    return "<".join(re.sub(r"[<\\]", r"\\\g<0>", label) for label in labels)
+
+
+def resolve(sheet: Sheet, coding: Coding) -> Request:
+    """Find the columns and codes that the options mean."""
+    names = sheet.names
+    codes = [
+        (scope, parse_answer(show(code)), real)
+        for keyword, real in (("missing", False), ("keep", True))
+        for scope, given in _scoped(coding.get(keyword), keyword, sheet)
+        for code in as_list(given)
+    ]
+    orders = [
+        (scope, _labels(given))
+        for scope, given in _scoped(_as_orders(coding.get("order")), "order", sheet)
+    ]
+    general = Rules(
+        tuple((code, real) for scope, code, real in codes if scope is None),
+        tuple(order for scope, order in orders if scope is None),
+    )
+    own: dict[int, Rules] = {}
+    for scope, code, real in codes:
+        for j in scope or ():
+            own[j] = Rules((*own.get(j, Rules()).codes, (code, real)))
+    for scope, order in orders:
+        for j in scope or ():
+            own[j] = Rules(own.get(j, Rules()).codes, (order,), must_order=True)
+    particular = {
+        j: Rules(general.codes + rules.codes, rules.orders or general.orders, rules.must_order)
+        for j, rules in own.items()
+    }
+    items = sorted(_columns(names, coding.get("items"), "items")) or None
+    excluded = _columns(names, coding.get("exclude"), "exclude")
+    return Request(items, excluded, general, particular, own)
+
+
+def _columns(names: Names, option: Any, keyword: str) -> set[int]:
+    return {j for items in as_list(option) for j in names.select(items, keyword)}
+
+
+def _scoped(option: Any, keyword: str, sheet: Sheet) -> Iterator[tuple[_Scope, Any]]:
+    if isinstance(option, Mapping):
+        for items, given in option.items():
+            yield sheet.names.select(items, keyword), given
+        return
+    for given in as_list(option):
+        if isinstance(given, str) and "=" in given:
+            yield _split_scope(given, keyword, sheet)
+        else:
+            yield None, given
+
+
+def _split_scope(text: str, keyword: str, sheet: Sheet) -> tuple[_Scope, str]:
+    """Tell ITEMS=CODE from a code that holds an equals sign itself, such as "9 = Refused"."""
+    first = parse_answer(_split_order(text)[0] if keyword == "order" else text).key
+    values = {value for column in sheet.columns if column.counts for value in column.values}
+    if any(parse_answer(value).key == first for value in values) or "=" not in first:
+        return None, text
+    for sign in re.finditer("=", text):
+        items = text[: sign.start()]
+        # "1 = Never<2 = Often" may start with a label that nobody chose.
+        if not re.fullmatch(r"\d+ ", items) and (found := sheet.names.find(items)):
+            return found, text[sign.end() :]
+    if re.match(r"-?\d+ =", text):
+        return None, text
+    return sheet.names.select(text.partition("=")[0], keyword), text.partition("=")[2]
+
+
+def _as_orders(option: Any) -> Any:
+    """A list of labels is one order; a list of "a<b" texts, or of lists, is several."""
+    if isinstance(option, Mapping):
+        return option
+    given = as_list(option)
+    several = all(is_vector(one) or len(_split_order(str(one))) > 1 for one in given)
+    return given if several or not is_vector(option) else [given]
+
+
+def _split_order(text: str) -> list[str]:
+    # A label may start with "<", as in "<5<5-10<>10".
+    parts = re.findall(r"(<?(?:\\.|[^<])+)(?:<|$)", text, re.DOTALL)
+    return [re.sub(r"\\([<\\])", r"\1", part) for part in parts]
+
+
+def _labels(given: Any) -> tuple[Answer, ...]:
+    texts: Sequence[Any] = list(given) if is_vector(given) else _split_order(str(given))
+    labels = tuple(parse_answer(show(text)) for text in texts)
+    if len({label.key for label in labels}) < max(2, len(labels)):
+        raise ParameterError(
+            f"order needs two or more different labels from low to high, as in 'a<b<c', and got "
+            f"{given!r}."
+        )
+    return labels

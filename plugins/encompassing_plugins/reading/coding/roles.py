@@ -1,0 +1,128 @@
+"""Columns that describe rows rather than answer questions: counts, weights and groups."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encompassing.errors import DataError, ParameterError
+from encompassing.limits import MAX_OBSERVATIONS, require_at_most
+from encompassing_plugins.reading.answers.answer import parse_answer
+from encompassing_plugins.reading.answers.scheme import Rules, make_scheme
+from encompassing_plugins.reading.coding.candidate import LONGEST_SCALE
+from encompassing_plugins.reading.coding.request import is_vector
+from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column, Labelled, Sheet
+from encompassing_plugins.reading.sources.frames import vector_column
+from encompassing_plugins.reading.words import is_named_like, show, to_count, to_number
+
+_PATTERN_ROWS = 5000
+
+
+def role_column(sheet: Sheet, option: Any, keyword: str) -> tuple[int | None, Column]:
+    """The column that `option` names, with its position, or the values that it holds."""
+    if not is_vector(option):
+        position = sheet.names.one(option, keyword)
+        return position, sheet.columns[position]
+    column = vector_column(option, whole=True)
+    if sum(column.counts) != sheet.rows:
+        raise ParameterError(
+            f"{keyword} has {sum(column.counts):,} values for {sheet.rows:,} rows. "
+            "Give one for each row, or the name of a column."
+        )
+    return None, column
+
+
+def read_frequencies(column: Column) -> NDArray[np.int64]:
+    """How many respondents each row stands for."""
+    numbers = _amounts(column, "count", to_count)
+    if (fractional := np.flatnonzero(numbers % 1)).size:
+        raise DataError(
+            f"The count in row {fractional[0] + 1} is {numbers[fractional[0]]:g}, not a whole "
+            "number. Give sampling weights with --weights (weights=...)."
+        )
+    remedy = "Check that the column holds counts."
+    require_at_most(numbers.clip(max=1e18).sum(), MAX_OBSERVATIONS, "observations", remedy)
+    return numbers.astype(np.int64)
+
+
+def require_true_counts(sheet: Sheet, position: int | None) -> None:
+    """Refuse sampling weights given as counts: whole numbers do not make them frequencies."""
+    if position is None or not is_named_like("weight", sheet.names[position]):
+        return
+    others = [c for j, c in enumerate(sheet.columns) if j != position]
+    if any(c.index is None for c in others) or not rows_are_patterns(others):
+        raise DataError(
+            f"{sheet.names[position]} looks like a sampling weight, which is no count of "
+            "respondents even when it is whole. Give it with --weights (weights=...), or "
+            "rename it if it does count respondents."
+        )
+
+
+def read_weights(column: Column) -> NDArray[np.float64]:
+    """Each row's sampling weight. One weight is never two answers, so a comma is a decimal."""
+    return _amounts(column, "weight", lambda text: to_number(text.replace(",", ".")))
+
+
+def _amounts(column: Column, what: str, parse: Any) -> NDArray[np.float64]:
+    assert column.index is not None
+    cells = [value.code if isinstance(value, Labelled) else value for value in column.values]
+    numbers = np.array([c if type(c) is float else parse(show(c)) for c in cells], float)
+    bad = np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0))[column.index])
+    if bad.size:
+        cell = show(cells[column.index[bad[0]]])[:30]
+        raise DataError(
+            f"The {what} in row {bad[0] + 1} of the data is {repr(cell) if cell else 'missing'}. "
+            f"Give every row a {what} of zero or more."
+        )
+    return numbers[column.index]
+
+
+def read_groups(column: Column, rules: Rules) -> tuple[NDArray[np.intp], list[str]]:
+    """Each row's group, or -1, and the groups' names."""
+    size = len(column.values) if column.index is not None else MAX_DISTINCT + 1
+    remedy = "Group by a column with fewer values."
+    require_at_most(size, MAX_DISTINCT, "or more groups", remedy)
+    answers = [parse_answer(value) for value in column.values]
+    # Names of groups need no order, and "Unknown" or "No opinion" may be a group like another.
+    scheme = make_scheme(column.values, tuple(map(type, column.values)), column.ordered, rules)
+    place = {answer.key: k for k, answer in enumerate(scheme.categories) if scheme.scale}
+    real = {
+        a.key: a
+        for a in answers[::-1]
+        if a.label and (not a.no_answer if rules.keeps(a) is None else rules.keeps(a))
+    }
+    keys = sorted(real, key=lambda key: (place.get(key, len(place)), _natural(key)))
+    codes = np.array([keys.index(a.key) if a.key in real else -1 for a in answers], np.intp)
+    return codes[column.index], [real[key].label for key in keys]
+
+
+def _natural(key: str) -> list[tuple[int, str]]:
+    return [(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", key)]
+
+
+def rows_are_patterns(columns: Sequence[Column]) -> bool:
+    """Whether no two rows agree in all these columns, as in data that were tallied."""
+    indexes = [c.index[:_PATTERN_ROWS] for c in columns if c.index is not None]
+    return len(indexes) > 1 and len(set(map(bytes, np.column_stack(indexes)))) == len(indexes[0])
+
+
+def likely_count_column(sheet: Sheet, unclaimed: Sequence[int]) -> int | None:
+    """A column that seems to say how often each row's pattern of answers was given."""
+    last = len(sheet.names) - 1
+    for j in unclaimed:
+        named = is_named_like("count", sheet.names[j])
+        if not named and (j != last or not 2 <= last <= 6):
+            continue
+        others = [column for k, column in enumerate(sheet.columns) if k != j]
+        numbers = [to_count(show(value)) for value in sheet.columns[j].values]
+        if not numbers or not all(n is not None and n >= 0 and n.is_integer() for n in numbers):
+            continue
+        patterns = np.prod([float(len(column.values)) for column in others[:100]])
+        # Many items make every row different anyway; few do so only in a tally.
+        full = sheet.rows >= max(patterns / 2, 6) and all(1 < len(c.values) < sheet.rows for c in others)
+        large = max(n or 0 for n in numbers) > LONGEST_SCALE
+        if ((named and (full or large or j == last)) or (full and large)) and rows_are_patterns(others):
+            return j
+    return None

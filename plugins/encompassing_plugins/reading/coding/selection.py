@@ -1,0 +1,189 @@
+"""Which columns of a file are items, when the user has not said."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+
+import numpy as np
+
+from encompassing_plugins.reading.answers.strays import scale_points
+from encompassing_plugins.reading.coding.candidate import LONGEST_SCALE, Candidate
+from encompassing_plugins.reading.names import Names
+from encompassing_plugins.reading.words import is_named_like, plain
+
+_LEAST_BLOCK = 3
+# Beside longer scales, a few yes-or-no questions in a row are usually filters.
+_LEAST_YES_NO_BLOCK = 5
+_RARE = 0.12
+_RANKING_ROWS = 2000
+_NAMED = {
+    "platform": "the survey platform's own record",
+    "weight": "looks like a sampling weight",
+    "design": "looks like a stratum or cluster",
+}
+
+
+def non_items(candidates: Sequence[Candidate], names: Names, named: Collection[int]) -> dict[int, str]:
+    """The reason for skipping each candidate that is no item. The user has `named` some."""
+    scales = _scales(candidates)
+    skipped = dict.fromkeys(_rankings(candidates), "part of a ranking")
+    for k, candidate in enumerate(candidates):
+        around = [scales[c.position] for c in candidates[max(0, k - 1) : k + 2]]
+        inside = around == [around[0]] * 3 and len(candidate.counts) > 2
+        if reason := _why_not(candidate, names[candidate.position], inside):
+            skipped[candidate.position] = reason
+    rest = [c for c in candidates if c.position not in skipped]
+    members = _block_members(rest, scales, names)
+    if len(members) >= _LEAST_BLOCK:
+        members |= _companions(rest, members, names) | set(named)
+        lone = {c.position: "shares its scale with no block" for c in rest if c.position not in members}
+    else:
+        lone = {c.position: reason for c in rest if (reason := _why_unlikely(c))}
+        lone = lone if len(rest) - len(lone) >= 2 else {}
+    return skipped | lone
+
+
+def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
+    """Why the column is no item, whatever the other columns are."""
+    counts, scale = candidate.counts, candidate.scheme.scale
+    if len(counts) == 1 and not candidate.scheme.numbers and scale == "given":
+        return "the same answer from all who gave one"
+    if len(counts) > LONGEST_SCALE and max(counts) == 1:
+        return "a different value in every row"
+    if not scale and len(counts) > LONGEST_SCALE and 2 * len(counts) > sum(counts):
+        return "free text"
+    # "Education" may be one of a list of things to rate.
+    if inside_block or scale not in ("", "numbers", "bands", "given", "yes", "level"):
+        return ""
+    for kind, reason in _NAMED.items():
+        if is_named_like(kind, name):
+            return reason
+    if any(is_named_like("background", text) for text in (name, candidate.column.question)):
+        return "describes the respondent"
+    return ""
+
+
+def _why_unlikely(candidate: Candidate) -> str:
+    if not candidate.scheme.scale:
+        return "labels with no known order"
+    if len(candidate.core) > LONGEST_SCALE:
+        return f"{len(candidate.counts)} different numbers, more than a rating scale has"
+    return ""
+
+
+def _scales(candidates: Sequence[Candidate]) -> dict[int, Hashable]:
+    """A key for each column, equal for columns that share a response scale."""
+    scales: dict[int, Hashable] = {}
+    families: list[tuple[Hashable, set[str]]] = []
+    # Known scales first, so that a column with a misspelt label can join one.
+    for candidate in sorted(candidates, key=lambda c: c.scheme.scale in ("", "given")):
+        scheme = candidate.scheme
+        words = {a.key for a in scheme.categories if a.words}
+        if scheme.numbers and len(words) <= 2 < len(scheme.numbers) or (scheme.numbers and not words):
+            scales[candidate.position] = scale_points(candidate.core)
+            continue
+        key = next((k for k, known in families if _overlap(words, known)), None)
+        if key is None:
+            named = scheme.scale not in ("", "given", "numbers", "bands", "degrees")
+            key = scheme.scale if named else frozenset(words)
+        if (key, words) not in families:
+            families.append((key, words))
+        scales[candidate.position] = key
+    return scales
+
+
+def _overlap(words: set[str], known: set[str]) -> bool:
+    shared = len(words & known)
+    return 2 * shared > len(words) and (shared > 2 or shared == len(words))
+
+
+def _stem(name: str) -> str | None:
+    """'Q3_' for Q3_1 and Q3_2R; None for a name that is not numbered."""
+    found = re.fullmatch(r"(.*?\D)\d{1,4}_?[a-zA-Z]?", name) if len(name) < 80 else None
+    return found[1] if found and plain(found[1]) else None
+
+
+def _block_members(
+    candidates: Sequence[Candidate], scales: dict[int, Hashable], names: Names
+) -> set[int]:
+    """Columns on a scale that adjacent columns share, and numeric ones numbered in a series."""
+    runs = [
+        (scale, list(run))
+        for scale, run in itertools.groupby(candidates, lambda c: scales[c.position])
+    ]
+    graded = {s for s, run in runs if len(run) >= _LEAST_BLOCK and max(len(c.counts) for c in run) > 2}
+    blocks = set()
+    for scale, run in runs:
+        worded = not isinstance(scale, int)
+        if max(len(c.counts) for c in run) > 2:
+            least = 2 if worded and all(c.scheme.scale for c in run) else _LEAST_BLOCK
+        else:
+            least = _LEAST_YES_NO_BLOCK if graded and worded else _LEAST_BLOCK
+        if len(run) >= least and scale != 1:
+            blocks.add(scale)
+    members = {c.position for c in candidates if scales[c.position] in blocks}
+    series = {c.position: _stem(names[c.position]) for c in candidates if c.scheme.numbers}
+    sizes = Counter(series.values())
+    return members | {j for j, stem in series.items() if stem and sizes[stem] >= _LEAST_BLOCK}
+
+
+def _companions(candidates: Sequence[Candidate], members: set[int], names: Names) -> set[int]:
+    """Columns that belong to a block although their answers span a little less or more."""
+    stems = {_stem(names[j]) for j in members} - {None}
+    block = {c.position: c for c in candidates if c.position in members}
+    found = set()
+    order = [c for c in candidates if c.scheme.scale]
+    for candidate in order + order[::-1]:
+        j = candidate.position
+        if j in block:
+            continue
+        beside = [block[k] for k in (j - 1, j + 1) if k in block]
+        if _stem(names[j]) in stems or any(_fits(candidate, c, len(beside) == 2) for c in beside):
+            found.add(j)
+            block[j] = candidate
+    return found
+
+
+def _fits(candidate: Candidate, member: Candidate, between: bool) -> bool:
+    own, theirs = candidate.core, member.core
+    if not own or not theirs:
+        return False
+    if len(own) == 1:
+        return theirs[0] <= own[0] <= theirs[-1]
+    excess = scale_points(own) - scale_points(theirs)
+    # A scale that seems shorter has usually just tapered off.
+    tapers = min(candidate.counts[0], candidate.counts[-1]) <= _RARE * sum(candidate.counts) + 1
+    return len(own) > 2 and abs(excess) <= 2 and (between or tapers or excess == 1)
+
+
+def _rankings(candidates: Sequence[Candidate]) -> list[int]:
+    """Adjacent columns in which no respondent gives the same number twice."""
+    found: list[int] = []
+    run: list[tuple[Candidate, np.ndarray]] = []
+    for candidate in [*candidates, None]:
+        ranks = _ranks(candidate) if candidate else None
+        if ranks is None or not all(_never_tie(ranks, other) for _, other in run):
+            if len(run) >= _LEAST_BLOCK and _fill_places(np.array([r for _, r in run])):
+                found += [c.position for c, _ in run]
+            run = []
+        if candidate and ranks is not None:
+            run.append((candidate, ranks))
+    return found
+
+
+def _ranks(candidate: Candidate) -> np.ndarray | None:
+    numbers, index = candidate.scheme.numbers, candidate.column.index
+    if len(numbers) < 2 or index is None:
+        return None
+    return np.array([*numbers, np.nan])[list(candidate.scheme.codes)][index[:_RANKING_ROWS]]
+
+
+def _never_tie(ranks: np.ndarray, other: np.ndarray) -> bool:
+    return np.count_nonzero(ranks == other) <= 0.01 * np.count_nonzero(ranks + other > 0)
+
+
+def _fill_places(ranks: np.ndarray) -> bool:
+    """Whether several respondents gave two places or more, and nearly all of them a first."""
+    several = np.count_nonzero(ranks > 0, axis=0) > 1
+    return several.sum() >= 10 and (ranks == 1).any(axis=0)[several].mean() > 0.9

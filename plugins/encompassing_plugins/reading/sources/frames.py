@@ -1,0 +1,133 @@
+"""Arrays and data frames as columns."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from encompassing.errors import DataError
+from encompassing_plugins.reading.names import Names
+from encompassing_plugins.reading.sources.column import (
+    Column,
+    Sheet,
+    from_cells,
+    from_index,
+    from_numbers,
+    require_few_respondents,
+)
+from encompassing_plugins.reading.words import show
+
+# Given the names, which columns to keep in full however many values they have.
+Whole = Callable[[Names], Collection[int]]
+
+_SHAPE = "Give one row a respondent and one column an item, as an array or a data frame."
+
+
+def is_pandas(data: object, kind: str = "DataFrame") -> bool:
+    """Whether `data` is a pandas object, without importing pandas to find out."""
+    return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
+
+
+def other_frame(data: object) -> Any:
+    """A Polars or Arrow frame behind Narwhals' interface, or None for anything else."""
+    if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "collect"):
+        return None
+    import narwhals
+
+    frame = narwhals.from_native(data, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        return frame.collect()
+    return frame if isinstance(frame, narwhals.DataFrame) else None
+
+
+def frame_sheet(data: Any, whole: Whole) -> Sheet:
+    """The columns of an array, a frame, or a mapping from names to columns."""
+    if is_pandas(data):
+        numeric = all(isinstance(t, np.dtype) and t.kind in "iuf" for t in data.dtypes.tolist())
+        parts = data.to_numpy() if numeric else [series for _, series in data.items()]
+        return _sheet(data.columns.tolist(), len(data), parts, whole)
+    if (frame := other_frame(data)) is not None:
+        return _sheet(frame.columns, len(frame), list(frame.iter_columns()), whole)
+    if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
+        data = {name: data[name] for name in data.dtype.names}
+    if isinstance(data, Mapping):
+        lengths = {len(cells) if np.iterable(cells) else -1 for cells in data.values()}
+        if len(lengths) != 1 or -1 in lengths:
+            raise DataError(f"The columns are not sequences of one length. {_SHAPE}")
+        return _sheet(data, lengths.pop(), list(data.values()), whole)
+    matrix = _array(data)
+    if matrix.ndim != 2:
+        raise DataError(f"The data, a {type(data).__name__}, have no two even axes. {_SHAPE}")
+    parts = matrix if matrix.dtype.kind in "iuf" else list(matrix.T)
+    return _sheet([""] * matrix.shape[1], len(matrix), parts, whole)
+
+
+def vector_column(cells: Any, whole: bool) -> Column:
+    """One series, array or list as a column."""
+    if is_pandas(cells, "Categorical"):
+        values = [*cells.categories.tolist(), None]
+        return from_index(values, cells.codes.astype(int) % len(values), whole, cells.ordered)
+    if is_pandas(cells, "Series"):
+        if cells.dtype.name == "category":
+            return vector_column(cells.array, whole)
+        if cells.dtype.kind in "iuf":
+            return vector_column(cells.to_numpy(float, na_value=np.nan), whole)
+        try:
+            index, found = cells.factorize()
+        except TypeError:
+            return vector_column(cells.map(show).to_numpy(object), whole)
+        return from_index([*found.tolist(), None], index % (len(found) + 1), whole)
+    if hasattr(cells, "__arrow_c_stream__"):
+        return _series_column(cells, whole)
+    array = _array(cells)
+    if array.ndim != 1:
+        raise DataError("A column must hold one value for each respondent.")
+    if array.dtype.kind in "iuf":
+        return from_numbers(array[:, None], [0] * whole)[0]
+    return _object_column(array.tolist(), whole)
+
+
+def _sheet(written: Iterable[object], rows: int, parts: Any, whole: Whole) -> Sheet:
+    require_few_respondents(rows)
+    names = Names(map(show, written))
+    kept = whole(names)
+    if isinstance(parts, np.ndarray):
+        return Sheet(names, from_numbers(parts, kept), rows)
+    return Sheet(names, [vector_column(cells, j in kept) for j, cells in enumerate(parts)], rows)
+
+
+def _array(data: Any) -> np.ndarray:
+    if isinstance(data, np.ndarray):
+        if hasattr(data, "mask"):
+            return np.where(data.mask, np.nan if data.dtype.kind in "iuf" else None, data)
+        return np.asarray(data)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise DataError(f"The rows differ in length. {_SHAPE}") from None
+    return array if array.dtype.kind in "iuf" else np.asarray(data, object)
+
+
+def _object_column(cells: list[Any], whole: bool) -> Column:
+    try:
+        return from_cells(cells, whole)
+    except TypeError:  # lists, say, which cannot be told apart by hashing
+        return from_cells(map(show, cells), whole)
+
+
+def _series_column(native: Any, whole: bool) -> Column:
+    import narwhals as nw
+
+    series = nw.from_native(native, series_only=True)
+    dtype = series.dtype
+    if dtype.is_numeric():
+        return vector_column(series.cast(nw.Float64).to_numpy(), whole)
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return _object_column(series.to_list(), whole)
+    series = series.cast(nw.String).fill_null("")
+    ordered = isinstance(dtype, nw.Enum)
+    found = dtype.categories if ordered else series.unique(maintain_order=True).to_list()
+    values = list(dict.fromkeys([*found, ""]))
+    index = series.replace_strict(values, list(range(len(values))), return_dtype=nw.Int32)
+    return from_index(values, index.to_numpy(), whole, ordered)

@@ -1,0 +1,116 @@
+"""Finding the names of the columns among the first rows of a file."""
+
+import itertools
+import statistics
+from collections.abc import Sequence
+
+import attrs
+
+from encompassing.errors import DataError
+from encompassing_plugins.reading.answers.answer import parse_answer
+from encompassing_plugins.reading.answers.scales import is_answer, is_scale_word
+from encompassing_plugins.reading.words import listing, to_number
+
+_NOT_NAMES = {"", "Response", "Open-Ended Response"}
+IF_TABLE = "If the file is a cross-table of counts, use `encompassing table` (read_table)."
+
+
+@attrs.frozen
+class Header:
+    """The names and questions of the columns, and where the answers start."""
+
+    names: list[str]
+    questions: list[str]
+    start: int
+    notes: list[str]
+
+
+def find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) -> Header:
+    """Read the layout from a file's first rows, which start on `lines`."""
+    width = statistics.mode([len(row) for row in reversed(rows) if any(row)])
+    top = _past_titles(rows, width)
+    notes = [f"Skipped the title above line {lines[top]}."] * any(map(any, rows[:top]))
+    if not named:
+        return Header([""] * width, [""] * width, top, notes)
+    names, below = rows[top], [k for k in range(top + 1, len(rows)) if any(rows[k])]
+    body = [rows[k] for k in below]
+    if len(names) == width - 1 and _starts_with_row_names(body):
+        names = ["row", *names]
+    if _holds_answers(names, body):
+        raise DataError(
+            f"Line {lines[top]} should name the columns, but it holds numbers or answers: "
+            f"{listing(names)}. If it is the first respondent, add --no-header (header=False). "
+            f"{IF_TABLE}"
+        )
+    extra = next((k + 1 for k, row in enumerate(body[:2]) if '{"ImportId"' in "".join(row)), 0)
+    if not extra and body and _holds_questions(body[0], body[1:]):
+        extra = 1
+    if not extra:
+        return Header(names, [""] * len(names), top + 1, notes)
+    questions = (body[0] + [""] * len(names))[: len(names)]
+    pairs = list(zip(names, questions, strict=True))
+    if any(question and not name for name, question in pairs):
+        # A question spans several columns, and the second row names each.
+        names = [name if part in _NOT_NAMES else part for name, part in pairs]
+        notes.append("Took the names of the columns from the first two rows.")
+    else:
+        which = "row 2" if extra == 1 else "rows 2-3"
+        notes.append(f"Skipped {which}: part of the header, not answers.")
+    return Header(names, questions, below[extra - 1] + 1, notes)
+
+
+def _past_titles(rows: Sequence[list[str]], width: int) -> int:
+    filled = [sum(map(bool, row)) for row in rows]
+    for k, row in enumerate(rows[:30]):
+        if filled[k] < min(2, max(filled)) and not any(to_number(c) is not None for c in row):
+            continue
+        wider = next((i for i in range(k, len(rows)) if filled[i] > filled[k]), k)
+        set_apart = wider - k < 10 and 0 in filled[k:wider] and not any(row[2:])
+        remark = row[0].startswith("#") and len(row) != width
+        if not (set_apart or remark or (len(row) == 2 and width > 3)):
+            return k
+    return next(k for k, count in enumerate(filled) if count)
+
+
+def _starts_with_row_names(body: Sequence[list[str]]) -> bool:
+    """R leaves the column of row names out of the header."""
+    return len({row[0] for row in body}) == len(body) and any(row[-1] for row in body)
+
+
+def _columns(row: Sequence[str], body: Sequence[list[str]]) -> list[tuple[str, list[str]]]:
+    """Each filled cell of `row`, with the filled cells under it."""
+    columns = itertools.zip_longest(row, *body, fillvalue="")
+    return [(cell, list(filter(None, under))) for cell, *under in columns if cell]
+
+
+def _holds_answers(row: Sequence[str], body: Sequence[list[str]]) -> bool:
+    columns = _columns(row, body)
+    numbers = [to_number(cell) for cell, _ in columns]
+    if len(numbers) > 2 and numbers[-3:] in [
+        [len(numbers) - k - gap for k in (2, 1, 0)] for gap in (0, 1)
+    ]:
+        # Columns numbered in turn, up to a number above every answer, are named.
+        highest = max((to_number(c) or 0 for _, under in columns[1:] for c in under), default=0)
+        if highest < (numbers[-1] or 0):
+            return False
+    like_answers = [
+        to_number(cell) is not None
+        or (cell in under and len(set(under)) > 1 and row not in body)
+        or (_is_label(cell) and len(cell) > 1 and any(map(_is_label, set(under))))
+        for cell, under in columns
+    ]
+    return 2 * sum(like_answers) > len(columns)
+
+
+def _is_label(cell: str) -> bool:
+    return is_scale_word(parse_answer(cell).words)
+
+
+def _holds_questions(row: Sequence[str], body: Sequence[list[str]]) -> bool:
+    """Whether `row` has texts of its own above columns whose answers repeat."""
+    own = [
+        cell not in under and not is_answer(cell)
+        for cell, under in _columns(row, body)
+        if 1 < len(set(under)) <= len(under) / 2
+    ]
+    return len(own) >= 2 and sum(own) >= 0.8 * len(own)

@@ -1,0 +1,79 @@
+"""Cleaning and comparing text, and the English words that the readers know."""
+
+import functools
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_SIGNS = str.maketrans("−–—‑’‘´`“”", "----''''\"\"")
+_NUMBER = re.compile(r"'?([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(?:,00?)?")
+
+
+def clean(text: str) -> str:
+    """One line of text, with nothing in it that a terminal would obey."""
+    return unicodedata.normalize("NFC", _SPACE.sub(" ", _INVISIBLE.sub("", text)).strip())
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of one label are equal."""
+    return unicodedata.normalize("NFKC", clean(text).translate(_SIGNS)).casefold()
+
+
+def plain(text: str) -> str:
+    """The words alone, as `words.toml` writes them."""
+    return " ".join(re.findall(r"[^\W_]+", fold(text).replace("'", "")))
+
+
+def show(cell: object) -> str:
+    """A cell as its owner would write it."""
+    if isinstance(cell, float):
+        return f"{cell + 0.0:.15g}" if cell == cell else ""
+    return "" if cell is None else clean(str(cell))
+
+
+def to_number(text: str) -> float | None:
+    """The number that `text` spells. A comma is no decimal mark: "1,2" may be two answers."""
+    found = _NUMBER.fullmatch(fold(text)) if len(text) < 64 else None
+    return float(found[1]) if found else None
+
+
+def shorten(text: str, width: int = 60) -> str:
+    """At most `width` characters, from both ends: long names differ at either."""
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+
+
+def listing(texts: Iterable[str], most: int = 12) -> str:
+    """Some names or labels, for a message."""
+    shown = [shorten(text) for text in texts]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
+
+
+@functools.cache
+def vocabulary() -> dict[str, Any]:
+    """The contents of `words.toml`."""
+    return tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+
+
+def is_total(label: str) -> bool:
+    return plain(label) in vocabulary()["totals"]
+
+
+@functools.lru_cache(maxsize=4096)
+def is_named_like(kind: str, name: str) -> bool:
+    """Whether `name` is usual for a `kind` of column listed in `words.toml`."""
+    names = vocabulary()["columns"]
+    if kind == "background":
+        words = set(plain(name.partition(":")[0]).split())
+        return bool(words & set(names[kind])) and words <= {*names[kind], *names["filler"]}
+    return len(name) < 80 and re.fullmatch("|".join(names[kind]), plain(name)) is not None
+
+
+def to_count(text: str) -> float | None:
+    """As `to_number`, but with marks between thousands: 1,234 or 1 234 or 1'234."""
+    grouped = re.fullmatch(r"[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.0+)?", fold(text))
+    return to_number(re.sub("[, ']", "", grouped[0]) if grouped else text)
