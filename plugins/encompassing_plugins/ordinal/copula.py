@@ -34,6 +34,35 @@ class Copula(NullModel):
         """The family's name in a sentence."""
         return repr(self)
 
+    def named_parameters(self, theta: Array) -> dict[str, Array]:
+        """θ as the literature gives it, by name: (N,) each."""
+        return {f"theta{k + 1}" if k else "theta": values for k, values in enumerate(theta.T)}
+
+    def correlations(self, theta: Array) -> tuple[Array, Array]:
+        """Pearson's correlation when both margins are normal, and Spearman's: (N,) each.
+
+        Both are integrals of C(u, v) - uv (Hoeffding's identity), here by the trapezoidal rule in
+        normal scores. They are good to 1e-4 up to a correlation of 0.99, and to 1e-3 beyond.
+        """
+        from scipy.special import ndtr
+
+        cuts, spacing = np.linspace(-5, 5, 61, retstep=True)
+        margin = np.diff(ndtr(cuts), prepend=0, append=1)
+        weights = spacing * np.stack(
+            [np.ones_like(cuts), np.exp(-(cuts**2) / 2) * np.sqrt(6 / np.pi)]
+        )
+        # Summing by parts turns weights on the corners into scores of the categories.
+        scores = np.cumsum(np.pad(weights, ((0, 0), (1, 0))), axis=1)
+        scores -= (scores @ margin)[:, None]
+        found = np.empty((2, len(theta)))
+        for start in range(0, len(theta), 64):
+            part = theta[start : start + 64]
+            margins = np.tile(margin, (len(part), 1))
+            by_row = self.cells(part, margins, margins) @ scores.T
+            found[:, start : start + 64] = np.einsum("nis,si->sn", by_row, scores)
+        pearson, spearman = found.clip(-1, 1)
+        return pearson, spearman
+
     def prior(self, size: int, rng: Rng) -> Array:
         return np.column_stack([prior.draw(size, rng) for prior in self.priors])
 

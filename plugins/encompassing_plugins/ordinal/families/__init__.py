@@ -1,0 +1,1 @@
+"""Copulas other than the Gaussian."""
