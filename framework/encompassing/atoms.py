@@ -1,8 +1,11 @@
 """Discrete distributions: the values of ψ_X where X is not finite."""
 
-import attrs
+from collections.abc import Sequence
 
-from encompassing.arrays import Array
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array, Psi
 
 
 @attrs.frozen(eq=False)
@@ -15,3 +18,12 @@ class Atoms:
 
     points: Array
     weights: Array
+
+
+def regrouped(parts: Sequence[Psi], size: int) -> Psi:
+    """Join batches of single draws of ψ_X, and put each run of `size` on one replicate."""
+    if isinstance(parts[0], Atoms):
+        points, weights = [part.points for part in parts], [part.weights for part in parts]
+        return Atoms(regrouped(points, size), regrouped(weights, size))
+    joined = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return joined.reshape(-1, size, *joined.shape[2:])

@@ -15,6 +15,7 @@ from encompassing.health import SamplerHealth
 if TYPE_CHECKING:
     from encompassing.components.null import NullModel
     from encompassing.components.observability import ObservabilityMap
+    from encompassing.law import Law
 
 #: Kullback-Leibler from ψ_X to the null's law, absolute differences, or squared differences.
 Loss: TypeAlias = Literal["kl", "l1", "l2"]
@@ -26,6 +27,16 @@ class Posterior:
 
     params: Array
     health: SamplerHealth | None = None
+
+
+@attrs.frozen(eq=False)
+class LatentOutcomes:
+    """Every possible sample of ξ, each with a row of `params` at which g applies to it."""
+
+    latent: Array
+    params: Array
+    #: The log probability of each, given each sample of X: (samples, outcomes).
+    log_weights: Array
 
 
 class Fit(Protocol):
@@ -87,6 +98,33 @@ class Experiment(Component):
     def base_sample(self, base: Any, shape: tuple[int, ...], rng: Rng) -> Array:
         """Values of X from F0∘g⁻¹, where `base` is F0, or None for this experiment's default."""
         raise lacking(self, "base_sample", "centres a Dirichlet process")
+
+    def simulate_latent(self, params: Array, rng: Rng) -> Array:
+        """Draw one sample of ξ for each row of `params`. Override it if a row holds more than θ."""
+        return self.null.sample(params, self.n, rng)
+
+    def manifest(self, latent: Array, params: Array) -> Samples:
+        """The sample of X that g makes of each sample of ξ, at its row of `params`."""
+        raise lacking(self, "manifest", "a pseudo-true value at the latent level needs")
+
+    def outcomes(self) -> Samples:
+        """Every possible sample of X, as one batch."""
+        raise lacking(self, "outcomes", "Exact() and Enumerated() need")
+
+    def log_predictive(self, given: Samples | None = None) -> Array:
+        """The null's log probability of each outcome, after each sample: (samples, outcomes).
+
+        With no samples `given`, the one row is the prior predictive.
+        """
+        raise lacking(self, "log_predictive", "Exact() and Enumerated() need")
+
+    def latent_outcomes(self, given: Samples) -> LatentOutcomes | None:
+        """The null's predictive law of a sample of ξ, or None where it cannot be enumerated."""
+        return None
+
+    def posterior_law(self, samples: Samples) -> Law:
+        """The null's exact posterior of `law(params)`, given each sample."""
+        raise lacking(self, "posterior_law", "the degenerate pseudo-true value needs to be exact")
 
 
 class FiniteExperiment(Experiment):

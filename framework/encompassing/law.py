@@ -1,9 +1,12 @@
 """Probability laws of ψ_X."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 
-from encompassing.arrays import Psi, Rng
+from encompassing.arrays import Array, Psi, Rng
 from encompassing.components.base import lacking
+from encompassing.univariate import UnivariateLaw
 
 
 class Law(ABC):
@@ -16,3 +19,11 @@ class Law(ABC):
     def mean(self) -> Psi:
         """The expectation, as a single draw: on the axes (batch, 1)."""
         raise lacking(self, "mean", "the large-sample evaluation needs")
+
+    def mixed(self, log_weights: Array) -> Law:
+        """Mixtures of this batch's laws, one for each row of `log_weights`, (mixtures, batch)."""
+        raise lacking(self, "mixed", "the exact evaluation needs")
+
+    def univariate(self) -> UnivariateLaw:
+        """The law of P(X = 1), where X is binary."""
+        raise lacking(self, "univariate", "the exact evaluation needs")

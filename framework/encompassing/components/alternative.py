@@ -1,6 +1,7 @@
 """The model that the null must encompass."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from encompassing.arrays import Array, Samples
 from encompassing.components.base import Component, lacking
@@ -10,6 +11,9 @@ from encompassing.law import Law
 
 class AlternativeModel(Component):
     """A nonparametric model, which gives the posterior of the identified parameter ψ_X."""
+
+    #: Whether ψ_X is independent of ξ given X, which makes the two strategies of paper 1 agree.
+    manifest_suffices: ClassVar[bool] = False
 
     @abstractmethod
     def posterior(self, samples: Samples, experiment: Experiment) -> Law:

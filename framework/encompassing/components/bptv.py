@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from typing import ClassVar
 
-from encompassing.arrays import Array
+from encompassing.arrays import Array, Samples
 from encompassing.components.alternative import AlternativeModel
-from encompassing.components.base import Component
+from encompassing.components.base import Component, lacking
 from encompassing.experiment import Experiment
 from encompassing.law import Law
 
@@ -15,7 +15,13 @@ class BPTV(Component):
 
     #: Whether the law closes in on the null's own law of X as n grows.
     centred_on_null: ClassVar[bool] = False
+    #: Whether all its mass is on the null's family, so that a misfit is always zero.
+    within_null: ClassVar[bool] = False
 
     @abstractmethod
     def given(self, params: Array, experiment: Experiment, alternative: AlternativeModel) -> Law:
         """The law of ψ_X for each row of `params`."""
+
+    def exact(self, samples: Samples, experiment: Experiment, alternative: AlternativeModel) -> Law:
+        """M0 for each sample: the law that `given` returns, averaged over the null's posterior."""
+        raise lacking(self, "exact", "the exact evaluation needs")

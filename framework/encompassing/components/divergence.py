@@ -4,7 +4,8 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from encompassing.arrays import Array
-from encompassing.components.base import Component
+from encompassing.components.base import Component, lacking
+from encompassing.univariate import UnivariateLaw
 
 
 class Divergence(Component):
@@ -19,3 +20,7 @@ class Divergence(Component):
 
         Return (replicates,), or (replicates, outputs) to compare each output apart.
         """
+
+    def exact(self, m0: UnivariateLaw, m1: UnivariateLaw) -> Array:
+        """Compare the laws themselves: (replicates,)."""
+        raise lacking(self, "exact", "the exact evaluation needs")

@@ -4,8 +4,10 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from encompassing.arrays import Array, Psi
-from encompassing.components.base import Component
+from encompassing.components.base import Component, lacking
 from encompassing.experiment import Experiment
+from encompassing.law import Law
+from encompassing.univariate import UnivariateLaw
 
 
 class Functional(Component):
@@ -17,3 +19,7 @@ class Functional(Component):
     @abstractmethod
     def __call__(self, psi: Psi, experiment: Experiment) -> Array:
         """λ of each draw: (replicates, draws), or (replicates, draws, outputs)."""
+
+    def exact(self, law: Law, experiment: Experiment) -> UnivariateLaw:
+        """The law of λ, from the law of ψ_X."""
+        raise lacking(self, "exact", "the exact evaluation needs")

@@ -8,4 +8,7 @@ def encompassing_components() -> list[str]:
     return [
         f"{__name__}.process:DirichletProcess",
         f"{__name__}.bptv:ManifestExpectation",
+        f"{__name__}.bptv:LatentExpectation",
+        f"{__name__}.degenerate:Degenerate",
+        f"{__name__}.identity:Identity",
     ]

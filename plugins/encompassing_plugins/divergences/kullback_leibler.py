@@ -6,13 +6,16 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.components.divergence import Divergence
+from encompassing.univariate import UnivariateLaw, common_grid
 from encompassing.validation import instance_of
+from encompassing_plugins.divergences.densities import DensityDivergence
 from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered
+
+_NEGLIGIBLE = 1e-18
 
 
 @attrs.frozen
-class KullbackLeibler(Divergence):
+class KullbackLeibler(DensityDivergence):
     """KL(M0‖M1), or KL(M1‖M0) if `reverse`, in nats. Several outputs give one joint value.
 
     From draws of one output it is the partition estimator of Wang, Kulkarni and Verdú; from
@@ -29,6 +32,16 @@ class KullbackLeibler(Divergence):
         from encompassing_plugins.divergences.neighbours import neighbour_kl
 
         return neighbour_kl(p, q)
+
+    def exact(self, m0: UnivariateLaw, m1: UnivariateLaw) -> Array:
+        p, q = (m1, m0) if self.reverse else (m0, m1)
+        grid = common_grid(p, q)
+        density = p.density(grid)
+        held = density > _NEGLIGIBLE * density.max(axis=1, keepdims=True)
+        terms = np.zeros_like(density)
+        log_q = q.log_density(grid.points, tails=held)
+        terms[held] = density[held] * (np.log(density[held]) - log_q[held])
+        return np.maximum(grid.integral(terms), 0)
 
 
 def _partition_kl(p: Array, q: Array) -> Array:

@@ -4,12 +4,13 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.components.divergence import Divergence
+from encompassing.univariate import UnivariateLaw, common_grid
+from encompassing_plugins.divergences.densities import DensityDivergence
 from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered
 
 
 @attrs.frozen
-class L1(Divergence):
+class L1(DensityDivergence):
     """∫|f0 - f1|, twice the total variation, for each output. It lies between 0 and 2."""
 
     def __call__(self, m0: Array, m1: Array) -> Array:
@@ -21,3 +22,7 @@ class L1(Divergence):
         )
         gaps = bin_shares(p, edges) - bin_shares(q, edges)
         return np.abs(gaps).sum(axis=1).reshape(len(m0), -1)
+
+    def exact(self, m0: UnivariateLaw, m1: UnivariateLaw) -> Array:
+        grid = common_grid(m0, m1)
+        return grid.absolute_integral(m0.density(grid) - m1.density(grid))

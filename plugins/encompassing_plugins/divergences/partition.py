@@ -7,7 +7,7 @@ from encompassing.arrays import Array
 
 def ordered(draws: Array) -> Array:
     """(replicates, draws, outputs) as sorted rows: (replicates × outputs, draws)."""
-    return np.sort(draws.transpose(0, 2, 1).reshape(-1, draws.shape[1]), axis=1)
+    return np.sort(draws.transpose(0, 2, 1).reshape(-1, draws.shape[1]).astype(float, copy=False))
 
 
 def equal_count_edges(rows: Array, bins: int) -> Array:

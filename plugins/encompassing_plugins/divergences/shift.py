@@ -6,6 +6,7 @@ import attrs
 
 from encompassing.arrays import Array
 from encompassing.components.divergence import Divergence
+from encompassing.univariate import UnivariateLaw, common_grid
 
 
 @attrs.frozen
@@ -16,3 +17,7 @@ class Shift(Divergence):
 
     def __call__(self, m0: Array, m1: Array) -> Array:
         return m1.mean(axis=1) - m0.mean(axis=1)
+
+    def exact(self, m0: UnivariateLaw, m1: UnivariateLaw) -> Array:
+        grid = common_grid(m0, m1)
+        return grid.integral(grid.cumulative(m0.density(grid) - m1.density(grid)) * grid.slope)
