@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from encompassing.cli.options import json_option, resamples_option, run_options
-from encompassing.cli.output import show
+from encompassing.cli.output import show, tell
+from encompassing.cli.report import report_option
+from encompassing.outputs import require_writable, write_files
 
 
 @click.command()
@@ -17,15 +19,36 @@ from encompassing.cli.output import show
     default="default",
     help="'paper' is the test of Almeida and Mouchart (2007) as published.",
 )
+@click.option("--copulas", is_flag=True, help="Also compare the correlation under other copulas.")
+@report_option
 @resamples_option()
 @run_options
 @json_option
-def table(file: Path, preset: str, as_json: bool, **run: Any) -> None:
+def table(
+    file: Path, preset: str, copulas: bool, report: Path | None, as_json: bool, **run: Any
+) -> None:
     """Test latent normality on a cross-table of counts.
 
     FILE is bare or labelled, with or without totals.
     """
+    if report:
+        require_writable([report], inputs=[file])
+
     from encompassing_plugins.ordinal.table_test import polychoric_test
     from encompassing_plugins.reading.table_file import read_table
 
-    show(polychoric_test(read_table(file), preset, **run), as_json)
+    result = polychoric_test(read_table(file), preset, **run)
+    if not (copulas or report):
+        show(result, as_json)
+        return
+
+    from encompassing_plugins.ordinal.compare import compare_copulas
+    from encompassing_plugins.ordinal.report.comparison import Compared
+
+    comparison = compare_copulas(result.table, **run | {"rng": result.seed})
+    if report:
+        from encompassing_plugins.ordinal.report.table import table_report
+
+        write_files({report: table_report(result, comparison, source=file.name, preset=preset)})
+        tell(f"Wrote {report}.")
+    show(Compared(result, comparison) if copulas else result, as_json)

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing.results.drawing import short_label
 from encompassing_plugins.ordinal.fit import TableFit
 from encompassing_plugins.ordinal.gaussian_kernels import hermite_scores
 from encompassing_plugins.ordinal.residuals import Residuals
@@ -69,7 +70,8 @@ class Cell:
 
     def __str__(self) -> str:
         expected = "under 0.1" if self.expected < 0.1 else f"{self.expected:,.1f}"
-        return f'row "{self.row}", column "{self.column}": {self.count:,} seen, {expected} expected'
+        place = f'row "{short_label(self.row)}", column "{short_label(self.column)}"'
+        return f"{place} ({self.count:,} seen, {expected} expected)"
 
 
 @attrs.frozen
@@ -171,11 +173,9 @@ def diagnose(residuals: Residuals, rejected: Array | bool) -> Diagnoses:
     # Where no other kind has evidence of its own, the doubt is between the two smooth kinds.
     rival = np.where(runner_up < 1, np.where(best == 1, 0, 1), others.argmax(axis=0))
 
-    heavier = np.einsum("nij,nij->n", residuals.counts - residuals.expected, widened.direction) > 0
-    has_sign = smooth - beyond.sum(axis=1) >= NOTABLE**2
     directions = [
-        np.where(abs(z[:, 1]) > abs(z[:, 0]), "uneven", np.where(z[:, 0] > 0, "high", "low")),
-        np.where(has_sign, np.where(heavier, "heavier", "lighter"), ""),
+        np.where(abs(z[:, 1]) >= abs(z[:, 0]), "uneven", np.where(z[:, 0] > 0, "high", "low")),
+        np.select([z[:, 2] >= NOTABLE, z[:, 2] <= -NOTABLE], ["heavier", "lighter"], ""),
         np.array(""),
     ]
     misfits = rejected & (residuals.df > 0)
@@ -191,13 +191,10 @@ class _WithTails(TableFit):
     """A fit whose family may also move along x²y², so that its components leave that part out."""
 
     @cached_property
-    def direction(self) -> Array:
-        x, y = (hermite_scores(margin)[:, :, 1] for margin in self.margins)
-        return x[:, :, None] * y[:, None]
-
-    @cached_property
     def slopes(self) -> Array:
-        return np.concatenate([super().slopes, (self.cells * self.direction)[:, None]], axis=1)
+        x, y = (hermite_scores(margin)[:, :, 1] for margin in self.margins)
+        tails = self.cells * x[:, :, None] * y[:, None]
+        return np.concatenate([super().slopes, tails[:, None]], axis=1)
 
 
 def _deviate(statistic: Array, df: Array) -> Array:

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing_plugins.ordinal.copula import Copula
 from encompassing_plugins.ordinal.fit import TableFit, fit_tables, margins
 from encompassing_plugins.ordinal.gaussian import GaussianCopula
 
@@ -27,10 +28,11 @@ class Residuals:
     fit: TableFit
 
     @classmethod
-    def of(cls, counts: Array) -> Residuals:
-        """Fit the Gaussian copula to each table."""
+    def of(cls, counts: Array, copula: Copula | None = None) -> Residuals:
+        """Fit a copula, by default the Gaussian, to each table."""
         n = np.einsum("nij->n", counts, dtype=float).clip(min=1)
-        return cls(counts, fit_tables(GaussianCopula(), counts / n[:, None, None], precise=True))
+        tables = counts / n[:, None, None]
+        return cls(counts, fit_tables(copula or GaussianCopula(), tables, precise=True))
 
     @cached_property
     def n(self) -> Array:

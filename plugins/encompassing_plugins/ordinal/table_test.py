@@ -1,7 +1,9 @@
 """Is latent normality wrong for this table?"""
 
+from __future__ import annotations
+
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -12,6 +14,13 @@ from encompassing.validation import require_choice
 from encompassing_plugins.ordinal.estimate import Polychoric, polychoric
 from encompassing_plugins.ordinal.presets import default_test, paper_test
 from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from encompassing_plugins.ordinal.diagnosis import Diagnosis
+    from encompassing_plugins.ordinal.misfit import Misfit
+    from encompassing_plugins.ordinal.residuals import Residuals
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -29,17 +38,73 @@ class PolychoricResult(EncompassingResult):
     def rho(self) -> float:
         return self.estimate.rho
 
+    @cached_property
+    def misfit(self) -> Misfit:
+        """How large the misfit is: the RMSEA with its interval, and the share misplaced."""
+        from encompassing_plugins.ordinal.misfit import Misfits
+
+        return Misfits(self._residuals)[0]
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """The kind of misfit, which is "none" unless the test rejects, and the cells at fault."""
+        from encompassing_plugins.ordinal.diagnosis import diagnose
+
+        return diagnose(self._residuals, self.rejects).of(0, self.table)
+
+    @cached_property
+    def _residuals(self) -> Residuals:
+        from encompassing_plugins.ordinal.residuals import Residuals
+
+        return Residuals(self.table.counts[None], self.estimate.fit)
+
+    def plot(self, ax: Axes | None = None, *, kind: str = "null") -> Axes:
+        """Draw the "null" distribution, the two "posteriors" or the table's "residuals"."""
+        from encompassing.results.plots import plot_null_distribution, plot_posteriors
+        from encompassing_plugins.ordinal.plots import plot_residuals
+
+        require_choice("plot", "kind", kind, ("null", "posteriors", "residuals"))
+        if kind == "residuals":
+            return plot_residuals(self, ax)
+        return plot_null_distribution(self, ax) if kind == "null" else plot_posteriors(self, ax)
+
     def conclusion(self) -> str:
         if self.pvalue is None:
             return super().conclusion()
         verdict = "rejected" if self.rejects else "not rejected"
         return f"Latent normality is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
 
+    def answers(self) -> dict[str, list[str]]:
+        """What a reader asks after the p-value, and the sentences that answer."""
+        estimate = {"Estimate": [" ".join(self.estimate.summary())]}
+        if self.pvalue is None:
+            return estimate
+        size, kind = str(self.misfit), [str(self.diagnosis)]
+        if self.rejects != bool(self.misfit.low):
+            size += " Unlike the test, the interval weighs all cells alike, so the two can differ."
+        if cells := self.diagnosis.cells:
+            kind.append(f"Most at fault: {'; '.join(map(str, cells))}.")
+        return {"How large": [size], "What kind": kind} | estimate
+
     def findings(self) -> str:
-        return wrapped(self.estimate.summary())
+        return "\n".join(
+            wrapped([f"{question}: {first}", *rest])
+            for question, (first, *rest) in self.answers().items()
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        return self.estimate.to_dict() | super().to_dict()
+        more = {
+            "row_labels": self.table.row_labels,
+            "column_labels": self.table.column_labels,
+            "misfit": attrs.asdict(self.misfit),
+            "diagnosis": attrs.asdict(self.diagnosis),
+        }
+        return self.estimate.to_dict() | super().to_dict() | more
+
+    def _repr_html_(self) -> str:
+        from encompassing.reports.page import render
+
+        return render("encompassing_plugins.ordinal.report/notebook.html", result=self)
 
 
 def polychoric_test(
@@ -58,4 +123,6 @@ def polychoric_test(
     table = as_crosstab(counts)
     test = paper_test(*table.counts.shape) if preset == "paper" else default_test()
     result = test.run(table, n_resamples=n_resamples, rng=rng, n_jobs=n_jobs)
-    return PolychoricResult.extending(result, table=table)
+    # An untestable table has no notes from its experiment, yet was read in the same way.
+    notes = tuple(dict.fromkeys(table.notes + result.notes))
+    return PolychoricResult.extending(result, table=table, notes=notes)

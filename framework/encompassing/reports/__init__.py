@@ -1,0 +1,1 @@
+"""One-page HTML reports that load nothing from outside. Plugins bring the content."""

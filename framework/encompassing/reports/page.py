@@ -1,0 +1,78 @@
+"""Render a report's template, and embed its pictures."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import jinja2
+from markupsafe import Markup
+
+from encompassing import __version__
+from encompassing.results.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@attrs.frozen
+class Picture:
+    """An image as a data address, and its natural size in CSS pixels."""
+
+    address: str
+    width: int
+    height: int
+
+
+def render(template: str, **context: Any) -> str:
+    """Fill the template named "package/file.html". Every value is shown as text.
+
+    A report extends "encompassing.reports/base.html", whose first lines say what it needs.
+    """
+    return _environment().get_template(template).render(context)
+
+
+def picture(draw: Callable[[Axes], object], size: tuple[float, float] = (4.4, 3.2)) -> Picture:
+    """Call `draw` on new axes of this size in inches. pyplot and the user's style play no part."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    svg = io.BytesIO()
+    # The browser sets the text, so it has the glyphs that matplotlib's font lacks.
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "encompassing"}
+    with style.context(["default", settings]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure = Figure(size, layout="constrained")
+        draw(figure.add_subplot())
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    address = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return Picture(address, round(96 * size[0]), round(96 * size[1]))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_source),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["version"] = __version__
+    return environment
+
+
+def _source(template: str) -> str:
+    package, name = template.split("/")
+    return files(package).joinpath(name).read_text(encoding="utf-8")
+
+
+def _visible(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
