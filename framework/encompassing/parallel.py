@@ -1,13 +1,21 @@
 """Spread numbered pieces of one job over workers."""
 
+import sys
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import Any, Generic, TypeVar
+
+import attrs
 
 from encompassing.errors import ParameterError
 from encompassing.progress import tracked
+from encompassing.threads import in_threads, thread_pools
 from encompassing.validation import is_whole
 
 Piece = TypeVar("Piece")
+
+_PIECES_A_WAVE = 16
+_inside_piece = ContextVar("inside_piece", default=False)
 
 
 def require_workers(n_jobs: int) -> None:
@@ -18,12 +26,67 @@ def require_workers(n_jobs: int) -> None:
 
 
 def run_pieces(job: Callable[[int], Piece], count: int, n_jobs: int, label: str) -> Iterator[Piece]:
-    """Yield job(0), job(1), ... in order. The job is picklable and holds its own data and seed."""
-    require_workers(n_jobs)
-    if count == 1 or n_jobs == 1:
-        return tracked(map(job, range(count)), count, label)
+    """Yield job(0), job(1), ... in order. The job is picklable and holds its own data and seed.
 
+    Pieces run in threads, or on the backend that `joblib.parallel_config` has chosen. Workers keep
+    only a few pieces ahead of the caller. A run inside a piece stays on that piece's worker.
+    """
+    require_workers(n_jobs)
+    if _inside_piece.get():
+        return map(job, range(count))
+    return tracked(_spread(job, count, n_jobs), count, label)
+
+
+def _spread(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[Piece]:
+    backend = None if n_jobs == 1 else _chosen_backend()
+    # BLAS adds in an order that depends on its number of threads, so every route gives it one.
+    with thread_pools().limit(limits=1):
+        if hasattr(backend, "client"):
+            from encompassing.cluster import on_workers
+
+            yield from on_workers(_Remote(job), count, backend)
+        elif n_jobs == 1 or count == 1:
+            yield from map(_Local(job), range(count))
+        elif backend is None or backend.uses_threads:
+            yield from in_threads(_Local(job), count, n_jobs)
+        else:
+            yield from _in_waves(_Remote(job), count, n_jobs)
+
+
+def _chosen_backend() -> Any:
+    """Nobody has chosen one unless joblib is loaded, and a small job should not load it."""
+    if "joblib" not in sys.modules:
+        return None
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend(prefer="threads")[0]
+
+
+def _in_waves(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[Piece]:
+    """Left to itself joblib runs ahead of a slow caller, and holds every finished piece."""
     import joblib
 
-    workers = joblib.Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-    return tracked(workers(joblib.delayed(job)(index) for index in range(count)), count, label)
+    size = _PIECES_A_WAVE * joblib.effective_n_jobs(n_jobs)
+    with joblib.Parallel(n_jobs=n_jobs) as workers:
+        for start in range(0, count, size):
+            yield from workers(map(joblib.delayed(job), range(start, min(start + size, count))))
+
+
+@attrs.frozen(eq=False)
+class _Local(Generic[Piece]):
+    job: Callable[[int], Piece]
+
+    def __call__(self, index: int) -> Piece:
+        token = _inside_piece.set(True)
+        try:
+            return self.job(index)
+        finally:
+            _inside_piece.reset(token)
+
+
+class _Remote(_Local[Piece]):
+    """In another process pieces overlap at will, so none of them may lift the limit on BLAS."""
+
+    def __call__(self, index: int) -> Piece:
+        thread_pools().limit(limits=1)
+        return super().__call__(index)

@@ -2,9 +2,8 @@
 
 import sys
 import threading
-import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
@@ -13,22 +12,53 @@ _PATIENCE_SECONDS = 1.0
 
 def tracked(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """Yield the items. Once that has taken a second, show progress and the time left."""
-    remaining = iter(items)
-    if sys.stderr and sys.stderr.isatty() and threading.current_thread() is threading.main_thread():
-        started = time.monotonic()
-        for done, item in enumerate(remaining, start=1):
-            yield item
-            if done < total and time.monotonic() - started > _PATIENCE_SECONDS:
-                yield from _with_bar(remaining, done, total, label)
-    yield from remaining
-
-
-def _with_bar(items: Iterator[Item], done: int, total: int, label: str) -> Iterator[Item]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total, completed=done)
+    watched = sys.stderr and sys.stderr.isatty()
+    if not watched or threading.current_thread() is not threading.main_thread():
+        yield from items
+        return
+    bar = _Bar(total, label)
+    bar.start()
+    try:
         for item in items:
+            bar.done += 1
             yield item
-            bar.advance(task)
+    finally:
+        bar.finished.set()
+        bar.join()
+
+
+class _Bar(threading.Thread):
+    """Drawn by a thread of its own, so that it appears even while the first item is awaited."""
+
+    def __init__(self, total: int, label: str) -> None:
+        super().__init__(daemon=True)
+        self.total, self.label, self.done = total, label, 0
+        self.finished = threading.Event()
+
+    def run(self) -> None:
+        if self.finished.wait(_PATIENCE_SECONDS):
+            return
+        with _display() as display:
+            task = display.add_task(self.label, total=self.total, completed=self.done)
+            while not self.finished.wait(0.2):
+                display.update(task, completed=self.done, refresh=True)
+
+
+def _display() -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    # A run that is killed could never show the cursor again.
+    console.show_cursor = lambda show=True: False  # type: ignore[method-assign]
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("left"),
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    )

@@ -3,6 +3,7 @@
 _BY_MODULE = {
     "atoms": ["Atoms"],
     "calibrations": ["Calibration", "FittedNull", "PosteriorPredictive", "PriorPredictive"],
+    "cluster": ["ClusterError", "on_cluster"],
     "combinations": ["Combination", "Largest"],
     "components.alternative": ["AlternativeModel"],
     "components.bptv": ["BPTV"],

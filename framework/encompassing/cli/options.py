@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
 
@@ -23,11 +24,32 @@ def resamples_option(default: int | None = 999) -> Callable[[Command], Command]:
 
 
 def run_options(command: Command) -> Command:
-    """Add --seed and --jobs, which reach the command as `rng` and `n_jobs`."""
+    """Add --seed and --jobs, which reach the command as `rng` and `n_jobs`, and --scheduler."""
     seed = click.option(
         "--seed", "rng", type=click.IntRange(min=0), metavar="S", help="Repeat an earlier run."
     )
     jobs = click.option(
         "--jobs", "n_jobs", type=int, default=-1, metavar="J", help="Workers.  [default: all cores]"
     )
-    return seed(jobs(command))
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."
+    )
+    return seed(jobs(scheduler(_where_asked(command))))
+
+
+def _where_asked(command: Command) -> Command:
+    """Take `scheduler` from the command's arguments, and run the command on that cluster."""
+
+    @functools.wraps(command)
+    def placed(*args: Any, scheduler: str | None, **options: Any) -> Any:
+        if scheduler is None:
+            return command(*args, **options)
+        if options["n_jobs"] != -1:
+            raise click.UsageError("--scheduler uses every worker of the cluster. Drop --jobs.")
+
+        from encompassing.cluster import on_cluster
+
+        with on_cluster(scheduler):
+            return command(*args, **options)
+
+    return cast(Command, placed)

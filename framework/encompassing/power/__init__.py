@@ -1,0 +1,1 @@
+"""How often tests reject, on simulated data."""
