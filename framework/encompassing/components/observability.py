@@ -4,18 +4,35 @@ from abc import abstractmethod
 from typing import Any
 
 from encompassing.arrays import Array
-from encompassing.components.base import Component, lacking
+from encompassing.components.base import Component
 from encompassing.components.null import NullModel
 from encompassing.experiment import Experiment
 
 
 class ObservabilityMap(Component):
-    """The observability process X = g(ξ), or g(ξ, α) with an unknown α."""
+    """The observability process X = g(ξ), or g(ξ, α) with an unknown α.
+
+    `observe` alone gives a test. These optional methods are found by name:
+
+    - `alpha_prior(size, rng)` draws α, which `observe` then takes after `latent`.
+    - `reduce(x)` counts one sample into cells of your choice.
+    - `cuts()`, or `cuts(alpha)`, gives the latent values at which g changes: one array, or one for
+      each dimension. With the null's `cdf` the cell probabilities are then exact.
+    """
 
     @abstractmethod
     def observe(self, latent: Array, *args: Any, **kwargs: Any) -> Array:
-        """Apply g to one latent sample, (n,) or (n, dimensions). A map with α takes `alpha`."""
+        """Apply g to one latent sample, (n,) or (n, dimensions), giving (n,) or (n, columns).
+
+        A map with α takes `alpha`, and one with noise of its own takes `rng`. A known covariate
+        is a field with one entry for each observation, in the order of the data.
+        """
 
     def experiment(self, null: NullModel, data: Any) -> Experiment:
-        """Check the data, and bind them to this map and the null."""
-        raise lacking(self, "experiment", "binds it to a null and data")
+        """Check the data, and bind them to this map and the null.
+
+        By default X is counted into cells, and the null's cell probabilities are simulated.
+        """
+        from encompassing.partition.binding import bind
+
+        return bind(self, null, data)

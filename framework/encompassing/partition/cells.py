@@ -1,0 +1,142 @@
+"""Cut the values of X into cells."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.partition.process import stacked
+
+_LEAST_COUNT = 4
+#: Values this close, in relative terms, differ only by rounding, so no cut falls between them.
+_SAME = 1e-6
+#: A simulated value that recurs this often is an atom of X, and no accident.
+_RECURRING = 30
+
+
+class Cells(ABC):
+    """A finite partition of X."""
+
+    @abstractmethod
+    def count(self, samples: list[Any]) -> Array:
+        """The counts of each sample: (samples, cells)."""
+
+
+@attrs.frozen(eq=False)
+class OwnCells(Cells):
+    """The cells that a map's `reduce` counts."""
+
+    reduce: Callable[[Any], Any]
+
+    def count(self, samples: list[Any]) -> Array:
+        return np.array([np.ravel(self.reduce(x)) for x in samples])
+
+
+@attrs.frozen(eq=False)
+class QuantileCells(Cells):
+    """Intervals of one column, each divided again by the next column, if there is one."""
+
+    column: int
+    cuts: Array
+    within: tuple["QuantileCells", ...]
+
+    @classmethod
+    def of(cls, values: Array, wanted: int) -> "QuantileCells":
+        """About `wanted` cells for `values` of (columns, n). Coarse columns are cut first."""
+        order = np.argsort([len(np.unique(column)) for column in values], kind="stable")
+        return cls._nested(values, order.tolist(), wanted)
+
+    @classmethod
+    def _nested(cls, values: Array, order: list[int], wanted: float) -> "QuantileCells":
+        column, *rest = order
+        cuts = _cuts(values[column], max(round(wanted ** (1 / len(order))), 2))
+        if not rest:
+            return cls(column, cuts, ())
+        interval = np.searchsorted(cuts, values[column])
+        share = wanted / (len(cuts) + 1)
+        within = (cls._nested(values[:, interval == k], rest, share) for k in range(len(cuts) + 1))
+        return cls(column, cuts, tuple(within))
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.within) or len(self.cuts) + 1
+
+    def count(self, samples: list[Any]) -> Array:
+        return self.tally(stacked(samples))
+
+    def tally(self, values: Array, among: Array | bool = True) -> Array:
+        """Count `values` of (samples, columns, n), or those that `among` marks."""
+        column = values[:, self.column]
+        below = np.zeros(column.shape, dtype=bool)
+        counts = []
+        for k, cut in enumerate((*self.cuts, np.inf)):
+            up_to = column <= cut if among is True else (column <= cut) & among
+            inside, below = up_to ^ below, up_to
+            counts.append(
+                self.within[k].tally(values, inside) if self.within else _true_in_rows(inside)
+            )
+        return np.column_stack(counts)
+
+
+def _true_in_rows(marks: Array) -> Array:
+    # Five times as fast as summing the booleans, and this is the inner loop of the whole route.
+    return np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=np.int64)
+
+
+def cells_wanted(n: int, columns: int, parameters: int) -> int:
+    """More cells see finer departures but dilute the test, so they grow slowly with n."""
+    return min(max(round(1.5 * math.log(n)), parameters + 3), 16) * min(columns, 2)
+
+
+def _tolerance(values: Array, among: Array) -> Array:
+    finite = among[np.isfinite(among)]
+    spread = np.ptp(finite) if finite.size else 0.0
+    return _SAME * np.clip(np.abs(values), 1e-9 * spread, spread)
+
+
+def _cuts(values: Array, parts: int) -> Array:
+    """Cuts midway between neighbouring values, so that none divides an atom."""
+    distinct, counts = np.unique(values, return_counts=True)
+    lower, upper = distinct[:-1], distinct[1:]
+    apart = upper - lower > _tolerance(lower, distinct)
+    largest = np.finfo(float).max
+    middle = lower.clip(-largest) / 2 + upper.clip(max=largest) / 2
+    middle = np.select([np.isinf(upper), np.isinf(lower)], [largest, -largest], middle)
+    cuts, below, n = middle[apart], np.cumsum(counts)[:-1][apart], len(values)
+    if len(cuts) < parts:
+        return cuts
+    # Atoms that outweigh a cell get one each, and the other values share what is left.
+    sizes = np.diff(below, prepend=0, append=n)
+    heavy = sizes > max(n / parts, 1)
+    kept = set(np.flatnonzero(heavy[:-1] | heavy[1:]))
+    light = np.cumsum(np.where(heavy, 0, sizes))
+    shares = max(parts - int(heavy.sum()), 2)
+    # Laws differ most in their tails, so the outer cells are the smallest.
+    for level in (1 - np.cos(np.pi * np.arange(1, shares) / shares)) / 2:
+        kept.add(np.abs(light[:-1] - max(level * light[-1], _LEAST_COUNT)).argmin())
+    chosen, last = [], 0
+    for k in sorted(kept):
+        if below[k] - last >= _LEAST_COUNT and n - below[k] >= _LEAST_COUNT:
+            chosen.append(k)
+            last = below[k]
+    return cuts[chosen]
+
+
+def strays(values: Array, simulated: Array) -> Array:
+    """Which observations lie where simulation leaves a gap: between atoms, or past the last one.
+
+    Both arrays are (columns, observations).
+    """
+    found = np.zeros(values.shape[1], dtype=bool)
+    for column, others in zip(values, simulated, strict=True):
+        distinct, counts = np.unique(others, return_counts=True)
+        slack = _tolerance(column, distinct)
+        first = np.searchsorted(distinct, column - slack)
+        unseen = first == np.searchsorted(distinct, column + slack, side="right")
+        solid = np.concatenate([[True], counts >= _RECURRING, [True]])
+        found |= unseen & solid[first] & solid[first + 1]
+    return found
