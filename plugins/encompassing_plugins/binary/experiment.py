@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
-from scipy.special import betaln, logsumexp
+from scipy.special import betaln
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
@@ -40,20 +40,26 @@ class ChancePrior:
 
     def posterior(self, counts: Array) -> Array:
         """The nodes' weights given each sample: (samples, nodes)."""
-        joint = self.log_joint(counts)
-        weights = np.exp(joint - joint.max(axis=1, keepdims=True))
+        weights, _ = self._scaled_joint(counts)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def log_marginal(self, counts: Array) -> Array:
         """The log probability of one sequence with each of `counts`."""
-        return np.concatenate(
-            [logsumexp(self.log_joint(part), axis=1) for part in self.in_parts(counts)]
-        )
+        parts = map(self._scaled_joint, self.in_parts(counts))
+        return np.concatenate([np.log(weights.sum(axis=1)) + peak for weights, peak in parts])
 
     def in_parts(self, counts: Array) -> list[Array]:
         """Runs of samples that are short enough to meet every node at once."""
         step = max(BLOCK_NUMBERS // len(self.log_weights), 1)
         return np.split(counts, range(step, len(counts), step))
+
+    def _scaled_joint(self, counts: Array) -> tuple[Array, Array]:
+        """Each row of the joint probability over its largest entry, and that entry's logarithm."""
+        joint = self.log_joint(counts)
+        peak = joint.max(axis=1)
+        joint -= peak[:, None]
+        # With a large n most nodes are negligible, and an exp that underflows is slow.
+        return np.exp(joint, out=np.zeros_like(joint), where=joint > -100), peak
 
 
 @attrs.frozen(eq=False, slots=False)

@@ -32,7 +32,7 @@ class Betas(UnivariateLaw):
     a: Array
     b: Array
 
-    def __getitem__(self, index: Array | slice) -> Betas:
+    def __getitem__(self, index: Array) -> Betas:
         return Betas(self.a[index], self.b[index])
 
     def mixed(self, log_weights: Array) -> BetaMixture:
@@ -55,7 +55,7 @@ class Betas(UnivariateLaw):
 
 @attrs.frozen(eq=False)
 class BetaMixture(Law, UnivariateLaw):
-    """Mixtures of the same Betas, which share a + b and are in order of a."""
+    """Mixtures of the same Betas, which share a + b."""
 
     components: Betas
     #: (batch, components)
@@ -71,10 +71,10 @@ class BetaMixture(Law, UnivariateLaw):
         return self
 
     def grid(self) -> LogitPanels:
-        return self.components[_leading(self.log_weights)].grid()
+        return self.components[self._leading(self.log_weights)].grid()
 
     def log_density(self, points: Array, tails: Array | None = None) -> Array:
-        used = _leading(self.log_weights)
+        used = self._leading(self.log_weights)
         each = np.exp(self.components[used].log_density(points))
         with np.errstate(divide="ignore"):
             logs = np.log(np.exp(self.log_weights[:, used]) @ each)
@@ -88,12 +88,12 @@ class BetaMixture(Law, UnivariateLaw):
         """One mixture's log density, however small, from the terms that lead near `points`."""
         log_weights = self.log_weights[row]
         at_ends = log_weights + self.components.log_density(points[[0, -1]]).T
-        used = _leading(at_ends)
+        used = self._leading(at_ends)
         terms = log_weights[used, None] + self.components[used].log_density(points)
         return logsumexp(terms, axis=0)
 
-
-def _leading(logs: Array) -> slice:
-    """The columns that span every row's largest terms."""
-    large = np.flatnonzero((logs > logs.max(axis=1, keepdims=True) - _DEPTH).any(axis=0))
-    return slice(large[0], large[-1] + 1)
+    def _leading(self, logs: Array) -> Array:
+        """The components that hold each row's largest terms, and all that lie between them."""
+        a = self.components.a
+        large = a[(logs > logs.max(axis=1, keepdims=True) - _DEPTH).any(axis=0)]
+        return np.flatnonzero((large.min() <= a) & (a <= large.max()))

@@ -8,6 +8,7 @@ import numpy as np
 from encompassing.arrays import Array, Psi, Rng, Samples
 from encompassing.atoms import regrouped
 from encompassing.components.alternative import AlternativeModel
+from encompassing.components.base import overrides
 from encompassing.components.bptv import BPTV
 from encompassing.errors import CompositionError
 from encompassing.evaluations.base import BLOCK_NUMBERS
@@ -42,6 +43,9 @@ class LatentExpectation(BPTV):
     centred_on_null: ClassVar[bool] = True
 
     def given(self, params: Array, experiment: Experiment, alternative: AlternativeModel) -> Law:
+        if alternative.manifest_suffices and not overrides(experiment, Experiment, "manifest"):
+            # The two strategies give the same law, so ξ itself is not needed.
+            return _VirtualPosterior(params, experiment, alternative)
         return _VirtualLatentPosterior(params, experiment, alternative)
 
     def exact(self, samples: Samples, experiment: Experiment, alternative: AlternativeModel) -> Law:

@@ -14,6 +14,9 @@ from encompassing.law import Law
 if TYPE_CHECKING:
     from encompassing_plugins.dirichlet.beta import BetaMixture, Betas
 
+#: Fewer numbers than this do not repay loading the compiled kernel.
+_WORTH_COMPILING = 50_000
+
 
 def dirichlet_draws(concentration: Array, size: int, rng: Rng) -> Array:
     """(batch, size, cells) draws, for `concentration` of (batch, cells)."""
@@ -23,6 +26,10 @@ def dirichlet_draws(concentration: Array, size: int, rng: Rng) -> Array:
         logs = np.log(rng.standard_gamma(concentration[:, None] + 1, shape))
         logs -= rng.standard_exponential(shape) / np.maximum(concentration[:, None], 1e-300)
         gammas = np.exp(logs - logs.max(axis=2, keepdims=True))
+    elif concentration.size * size >= _WORTH_COMPILING:
+        from encompassing_plugins.dirichlet.kernels import compiled_draws
+
+        return compiled_draws(concentration, size, rng)
     else:
         gammas = rng.standard_gamma(concentration[:, None], shape)
     gammas /= np.einsum("bmk->bm", gammas)[..., None]
