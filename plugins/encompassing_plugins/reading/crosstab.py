@@ -82,7 +82,9 @@ def make_crosstab(
 
     for side, (name, axis) in enumerate(axes.items()):
         if axis:
-            counts = keep(side, without_totals(counts.T if side else counts, labels[side], name, notes))
+            counts = keep(
+                side, without_totals(counts.T if side else counts, labels[side], name, notes)
+            )
     remedy = "Check that the cells are counts."
     require_at_most(counts.sum(), MAX_OBSERVATIONS, "observations in a table", remedy)
     counts = counts.astype(np.int64)
@@ -113,16 +115,24 @@ def _matrix(counts: Any) -> NDArray[Any]:
     except ValueError:
         lengths = [len(row) if np.iterable(row) else 1 for row in counts]
         k = next((k for k, length in enumerate(lengths) if length != lengths[0]), None)
-        cause = f"Row {k + 1} has {lengths[k]} cells and row 1 has {lengths[0]}" if k else "The cells hold lists"
+        cause = (
+            f"Row {k + 1} has {lengths[k]} cells and row 1 has {lengths[0]}"
+            if k
+            else "The cells hold lists"
+        )
         raise DataError(f"{cause}. {_TWO_WAY}") from None
     if table.ndim != 2:
-        raise DataError(f"The counts, a {type(counts).__name__}, have {table.ndim} axes. {_TWO_WAY}")
+        raise DataError(
+            f"The counts, a {type(counts).__name__}, have {table.ndim} axes. {_TWO_WAY}"
+        )
     return table if table.dtype.kind in "iuf" else np.asarray(counts, object)
 
 
 def _from_frame(counts: Any) -> Crosstab:
     if is_pandas(counts):
-        return make_crosstab(counts.to_numpy(), _pandas_axis(counts.index), _pandas_axis(counts.columns), [])
+        return make_crosstab(
+            counts.to_numpy(), _pandas_axis(counts.index), _pandas_axis(counts.columns), []
+        )
     if isinstance(counts, Survey):
         raise DataError("The counts are a survey of respondents. Give it to survey_test.")
     if (frame := other_frame(counts)) is None:
@@ -139,7 +149,11 @@ def _from_frame(counts: Any) -> Crosstab:
 def _labels_numbers(frame: Any) -> bool:
     """Whether the first column's name stands apart from answers that name the others."""
     first, *rest = frame.columns
-    return bool(rest) and not is_answer(first) and all(is_answer(name) or is_total(name) for name in rest)
+    return (
+        bool(rest)
+        and not is_answer(first)
+        and all(is_answer(name) or is_total(name) for name in rest)
+    )
 
 
 def _pandas_axis(index: Any) -> Axis | None:
@@ -175,7 +189,9 @@ def _counts(cells: NDArray[Any], rows: Axis | None, columns: Axis | None) -> NDA
     shown = repr(cell[:30]) if isinstance(cell, str) and cell else show(cell)[:30] or "missing"
     if not good.all():
         remedy = "Counts are whole numbers from 0 up: write 0 for an empty cell."
-    elif any(np.allclose(whole.sum(axis), total, 0.03) for axis in (None, 0, 1) for total in (1, 100)):
+    elif any(
+        np.allclose(whole.sum(axis), total, 0.03) for axis in (None, 0, 1) for total in (1, 100)
+    ):
         remedy = "Proportions and percentages do not show the sample size: give the counts."
     else:
         remedy = "Give whole, unweighted counts of respondents, not proportions or weights."

@@ -88,7 +88,9 @@ def _narrow(survey: Survey, group: Any, coding: Coding) -> Survey:
     """Code a survey's items again, with its counts, weights and groups."""
     lists = (coding.get(key) for key in ("items", "exclude", "missing", "keep", "order"))
     roles = [group, coding.get("count_column"), coding.get("weights")]
-    if not (coding.get("listwise") or any(map(as_list, lists)) or any(r is not None for r in roles)):
+    if not (
+        coding.get("listwise") or any(map(as_list, lists)) or any(r is not None for r in roles)
+    ):
         return survey
     asked = [*as_list(coding.get("items")), *(role for role in roles if isinstance(role, str))]
     gone = [column.name for column in survey.skipped if column.name in asked]

@@ -54,7 +54,9 @@ def in_order(
         )
     kept = [k for k, answer in enumerate(answers) if not answer.no_answer]
     keys = [answers[k].key for k in kept]
-    alphabetical = keys == sorted(keys) or [labels[k] for k in kept] == sorted(labels[k] for k in kept)
+    alphabetical = keys == sorted(keys) or [labels[k] for k in kept] == sorted(
+        labels[k] for k in kept
+    )
     if not ordered:
         kept = _arranged(labels, kept, margin, alphabetical, axis, notes)
     for k in range(len(labels)):
@@ -75,7 +77,7 @@ def _arranged(
     answers = [parse_answer(value) for value in values]
     # Whoever put "No opinion" in the middle by hand meant it as the midpoint.
     middle = [a for a in answers[1:-1] if a.undecided and not alphabetical]
-    scheme = make_scheme(values, (), False, Rules(tuple((answer, True) for answer in middle)))
+    scheme = make_scheme(False, Rules(tuple((answer, True) for answer in middle)), *values)
     if scheme.undecided:
         raise DataError(
             f"The {axis} {scheme.undecided[0].label!r} may be the middle of the scale, or no "

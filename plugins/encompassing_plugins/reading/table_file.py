@@ -2,24 +2,23 @@
 
 import itertools
 import re
-from collections.abc import Sequence
 from os import PathLike
 
 import numpy as np
+from numpy.typing import NDArray
 
 from encompassing.errors import DataError
-from encompassing.limits import MAX_CATEGORIES, require_at_most
-from encompassing_plugins.reading.answers.scales import is_answer
+from encompassing.limits import MAX_CATEGORIES
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, is_answer
 from encompassing_plugins.reading.crosstab import Axis, Crosstab, make_crosstab
-from encompassing_plugins.reading.sources.column import Sheet
-from encompassing_plugins.reading.sources.formats import as_path, file_format, grid_rows
-from encompassing_plugins.reading.words import is_named_like, is_total, listing, show, to_count
+from encompassing_plugins.reading.sources.column import Sheet, require_few_columns
+from encompassing_plugins.reading.sources.formats import as_path, file_format
+from encompassing_plugins.reading.sources.grid import is_blank, open_grid, texts
+from encompassing_plugins.reading.table_layout import IF_SURVEY, Layout, figure, find_layout
+from encompassing_plugins.reading.words import is_named_like, is_total, to_count
 
-_Grid = list[list[str]]
 _MOST_LINES = MAX_CATEGORIES + 20
-_SURVEY = "If it has one row a respondent, use `encompassing survey` (read_survey)."
 _DOTTED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
-_WITH_SHARE = re.compile(r"(.+?) ?\([\d.,]+ ?%\)")
 
 
 def read_table(path: str | PathLike[str]) -> Crosstab:
@@ -30,179 +29,94 @@ def read_table(path: str | PathLike[str]) -> Crosstab:
     source = as_path(path)
     kind = file_format(source)
     if kind in ("spss", "stata"):
-        raise DataError(f"{source.name} is a data file, not a cross-table. {_SURVEY}")
+        raise DataError(f"{source.name} is a data file, not a cross-table. {IF_SURVEY}")
     notes: list[str] = []
-    filled = (row for _, row in grid_rows(source, kind, notes) if any(map(show, row)))
-    lines = list(itertools.islice(filled, _MOST_LINES + 1))
+    with open_grid(source, kind, notes) as grid:
+        filled = (row for _, row in grid if not is_blank(row))
+        lines = list(itertools.islice(filled, _MOST_LINES + 1))
     if len(lines) > _MOST_LINES:
         raise DataError(
             f"{source.name} has more rows than the limit of {MAX_CATEGORIES} for a cross-table. "
-            f"{_SURVEY}"
+            f"{IF_SURVEY}"
         )
-    if (width := max(map(len, lines), default=0)) > 2**14:
-        require_at_most(width, MAX_CATEGORIES, "columns in a table", _SURVEY)
-    grid = _trimmed([[show(cell) for cell in row] for row in lines])
-    if not grid:
-        raise DataError(f"{source.name} holds no table of counts. {_SURVEY}")
-    header, body = _split_header(grid)
-    first = _label_columns(header, body)
-    rows = Axis([_last(row[:first]) for row in body]) if first else None
-    columns = Axis([_last(above) for above in zip(*header, strict=True)][first:]) if header else None
-    cells = [row[first:] for row in body]
-    _refuse_respondents(cells, rows, columns, header)
-    counts = _numbers(cells, rows, columns, notes)
-    return make_crosstab(_without_bare_totals(counts, rows, columns, notes), rows, columns, notes)
+    require_few_columns(max(map(len, lines), default=0))
+    layout = find_layout([texts(row) for row in lines])
+    _refuse_respondents(layout)
+    counts = _without_bare_totals(_numbers(layout, notes), layout, notes)
+    rows, columns = (None if labels is None else Axis(labels) for labels in layout[1:])
+    return make_crosstab(counts, rows, columns, notes)
 
 
 def refuse_crosstab(sheet: Sheet) -> None:
     """Refuse a cross-table that was given where respondents were expected."""
-    if sheet.rows > MAX_CATEGORIES + 1 or len(sheet.columns) < 3 or not sheet.rows:
+    if not 0 < sheet.rows <= MAX_CATEGORIES + 1 or len(sheet.columns) < 3:
         return
-    first, *rest = ([show(value) for value in column.values] for column in sheet.columns)
-    counts = {_count(cell) for column in rest for cell in column if cell}
-    labels = [name for name in list(sheet.names)[1:] if not is_total(name)]
-    distinct = len(first) == sheet.rows and None not in counts
-    if distinct and (len(counts) > 2 * sheet.rows or all(map(is_answer, labels))) and len(counts) > 7:
+    first, *rest = (texts(column.values) for column in sheet.columns)
+    counts = {to_count(figure(cell)) for column in rest for cell in column if cell}
+    if len(first) < sheet.rows or None in counts:
+        return
+    scaled = all(is_answer(name) or is_total(name) for name in list(sheet.names)[1:])
+    varied = len(counts) > (sheet.rows if scaled else max(2 * sheet.rows, LONGEST_SCALE))
+    if varied and all(count is not None and count.is_integer() for count in counts):
         raise DataError(
             "This looks like a cross-table of counts, so use `encompassing table` (read_table). "
             "If each row is a respondent, choose the columns with --items (items=...)."
         )
 
 
-def _count(cell: str) -> float | None:
-    found = _WITH_SHARE.fullmatch(cell[:60])
-    return to_count(found[1] if found else cell)
-
-
-def _is_numeric(cell: str) -> bool:
-    return _count(cell) is not None or re.fullmatch(r"[\d.,]+ ?%?", cell) is not None
-
-
-def _last(cells: Sequence[str]) -> str:
-    return next((cell for cell in reversed(cells) if cell and cell != "Count"), "")
-
-
-def _trimmed(grid: _Grid) -> _Grid:
-    """The rectangle that holds the table, without titles, footnotes or empty columns."""
-    if all(len(row) == 1 for row in grid):  # typed with spaces between
-        grid = [re.findall(r'"[^"]*"|\S+', row[0]) for row in grid]
-        grid = [[cell.strip('"') for cell in row] for row in grid]
-    numeric = [k for k, row in enumerate(grid) if sum(map(_is_numeric, row)) > 1 or any(map(_is_numeric, row[1:]))]
-    wide = [k for k in numeric if len(grid[k]) > 2 and any(grid[k][2:])]
-    # "Exported, 2024" above or below a wider table is a remark.
-    while len(wide) > 1 and not _is_numeric(grid[numeric[0]][0]) and numeric[0] < wide[0] - 1:
-        numeric.pop(0)
-    if not numeric:
-        return []
-    width = max(len(grid[k]) for k in numeric)
-    head = [row for row in grid[: numeric[0]] if sum(map(bool, row)) > 1 or not row[0]][-2:]
-    tail = itertools.takewhile(lambda row: _is_numeric(row[0]), grid[numeric[-1] + 1 :])
-    rows = [*head, *grid[numeric[0] : numeric[-1] + 1], *tail]
-    # R writes no cell for the corner.
-    if len(rows[0]) == width - 1 and all(len(row) == width for row in rows[1:]) and rows[0][0]:
-        if head or not _is_numeric(rows[1][0]):
-            rows[0] = ["", *rows[0]]
-    columns = itertools.zip_longest(*rows, fillvalue="")
-    return [list(row) for row in zip(*filter(any, columns), strict=True)]
-
-
-def _is_series(cells: Sequence[str]) -> bool:
-    """Whether the cells, but for totals and non-answers, count up or down like codes."""
-    numbers = [n for n in map(to_count, cells) if n is not None]
-    steps = {b - a for a, b in itertools.pairwise(numbers)}
-    return steps in ({1}, {-1}) and min(numbers) <= 1
-
-
-def _split_header(grid: _Grid) -> tuple[_Grid, _Grid]:
-    start = next(k for k, row in enumerate(grid) if any(map(_is_numeric, row[1:])) or k == len(grid) - 1)
-    corner, *top = grid[start]
-    labelled_above = start and sum(map(bool, grid[start - 1][1:])) >= len(top) - 1 > 0
-    if not labelled_above and start + 1 < len(grid):
-        below = [row[0] for row in grid[start + 1 :] if not is_total(row[0])]
-        codes = [cell for cell in top if cell and not is_total(cell)]
-        named = not _is_numeric(corner) and not is_answer(corner)
-        by_codes = below and all(map(_is_numeric, below))
-        if not corner or is_total(top[-1] if top else "") or (named and (by_codes or _is_series(codes))):
-            start += 1
-        elif _is_series(grid[start]) and len(top) > 2 and not start:
-            raise DataError(
-                f"The first row, {listing(grid[0])}, may be labels or counts. Label the rows and "
-                "the columns, with the corner cell empty."
-            )
-    # pandas puts the name of the rows' variable on a line of its own.
-    body = list(itertools.dropwhile(lambda row: start and not any(row[1:]), grid[start:]))
-    if not body:
-        raise DataError(f"The file holds no table of counts. {_SURVEY}")
-    return grid[:start], body
-
-
-def _label_columns(header: _Grid, body: _Grid) -> int:
-    """How many columns on the left hold labels."""
-    first = 0
-    for j, cells in enumerate(zip(*body, strict=True)):
-        written = [cell for cell in cells if cell and cell != "-"]
-        texts = sum(not _is_numeric(cell) for cell in written)
-        corner = header[-1][j] if header else None
-        others = [cell for cell in header[-1][j + 1 :] if cell] if header else []
-        codes = j == 0 and corner is not None and (
-            "\\" in corner
-            or (not is_answer(corner) and all(is_answer(c) or is_total(c) for c in others))
-            or (_is_series(cells) and len(cells) > 2 and not is_answer(corner))
-        )
-        unnamed = header and not any(row[j] for row in header)
-        if not (2 * texts > len(written) or any(map(is_total, written)) or codes or unnamed):
-            break
-        first = j + 1
-    return first
-
-
-def _refuse_respondents(cells: _Grid, rows: Axis | None, columns: Axis | None, header: _Grid) -> None:
-    if columns and columns.labels and is_named_like("count", columns.labels[-1]) and len(header[-1]) <= 4:
+def _refuse_respondents(layout: Layout) -> None:
+    cells, rows, columns = layout
+    if columns and len(columns) <= 4 and is_named_like("count", columns[-1]):
         raise DataError(
             "The file lists each cell on a row of its own. Use `encompassing survey` with "
             "--count-column (read_survey with count_column=...)."
         )
-    counts = [n for row in cells for cell in row if (n := _count(cell)) is not None]
-    width = len(cells[0])
-    scaled = bool(columns and all(is_answer(c) or is_total(c) for c in columns.labels))
-    items = bool(columns) and not scaled and not (rows and any(map(is_total, rows.labels)))
-    small = sum(n <= 10 for n in counts) >= 0.8 * len(counts)
-    if not width or (small and len(cells) > (11 if items and rows else 7) and (items or len(cells) >= 3 * width > 0 and not scaled)):
-        raise DataError(f"The file does not look like a cross-table of counts. {_SURVEY}")
+    height, width = len(cells), len(cells[0])
+    if any(map(is_total, rows or ())) or (rows and columns and all(map(is_answer, columns))):
+        return
+    # Answers repeat a few values, and counts seldom do.
+    repeats = len({cell for row in cells for cell in row}) <= LONGEST_SCALE + 1
+    if columns:
+        suspect = height > LONGEST_SCALE or (repeats and height > (7 if rows else max(5, width)))
+        suspect &= repeats or not rows or not any(map(str.isalpha, "".join(rows)))
+    else:
+        suspect = repeats and height > max(7, 2 * width)
+    if suspect or not width:
+        raise DataError(f"The file does not look like a cross-table of counts. {IF_SURVEY}")
 
 
-def _numbers(cells: _Grid, rows: Axis | None, columns: Axis | None, notes: list[str]) -> np.ndarray:
-    """The cells as numbers, where they are; any other stays text, to be refused by name."""
-    texts = [cell for row in cells for cell in row if cell]
-    dotted = [cell for cell in texts if "." in cell or cell.endswith(",000")]
-    # 1.234 is a thousand and more only beside counts that have no decimals.
-    plain = any(cell.isdigit() and cell != "0" for cell in texts)
-    thousands = plain and all(_DOTTED.fullmatch(cell) for cell in dotted if "." in cell)
-    if not plain and texts and all(re.fullmatch(r"\d{1,3},000|0", cell) for cell in texts):
-        raise DataError(f"{dotted[0] if dotted else 0!r} may have thousands or decimals. Write plain whole numbers.")
-    if thousands and (example := next((cell for cell in dotted if "." in cell), None)):
-        notes.append(f"Read the dot in {example} as a mark between thousands.")
+def _numbers(layout: Layout, notes: list[str]) -> NDArray[np.object_]:
+    """The cells as numbers; any other stays text, to be refused by name."""
+    cells = [[figure(cell) for cell in row] for row in layout.cells]
+    written = [cell for row in cells for cell in row if cell not in ("", "0")]
+    if written and all(re.fullmatch(r"\d{1,3},000", cell) for cell in written):
+        raise DataError(f"{written[0]} may have thousands or decimals. Write plain whole numbers.")
+    # 1.234 is over a thousand only beside counts that have no decimals.
+    dotted = [cell for cell in written if "." in cell]
+    thousands = dotted and all(map(_DOTTED.fullmatch, dotted)) and any(map(str.isdigit, written))
+    if thousands:
+        notes.append(f"Read the dot in {dotted[0]} as a mark between thousands.")
     # Pivot tables leave a cell blank for 0. Their totals show that nothing was lost.
-    totalled = any(axis and is_total(axis.labels[-1]) for axis in (rows, columns))
+    totalled = any(labels and is_total(labels[-1]) for labels in (layout.rows, layout.columns))
 
     def number(cell: str) -> float | str:
         if cell in ("-", "–", "—") or (not cell and totalled):
             return 0.0
-        count = _count(cell.replace(".", "") if thousands else cell)
+        count = to_count(cell.replace(".", "") if thousands else cell)
         return cell if count is None else count
 
     return np.array([[number(cell) for cell in row] for row in cells], object)
 
 
 def _without_bare_totals(
-    counts: np.ndarray, rows: Axis | None, columns: Axis | None, notes: list[str]
-) -> np.ndarray:
+    counts: NDArray[np.object_], layout: Layout, notes: list[str]
+) -> NDArray[np.object_]:
     """Without a last row or column that has no label and is the sum of the others."""
     if not all(isinstance(cell, float) for cell in counts.flat):
         return counts
     sums = [
-        not axis and len(table) > 2 and (table[:-1].sum(axis=0) == table[-1]).all()
-        for table, axis in ((counts, rows), (counts.T, columns))
+        labels is None and len(table) > 2 and (table[:-1].sum(axis=0) == table[-1]).all()
+        for table, labels in ((counts, layout.rows), (counts.T, layout.columns))
     ]
     for side, name in enumerate(("row", "column")):
         if sums[side] and (all(sums) or counts.sum() >= 100):

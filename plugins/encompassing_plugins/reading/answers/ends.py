@@ -35,9 +35,13 @@ def misplaced_ends(
     # A few hundred rows clear most ends, at a fraction of the cost.
     if codes.shape[1] > 2 * _SCREEN_ROWS:
         suspects = suspects[~(_z_scores(_thin(codes, _SCREEN_ROWS), suspects) < _CLEAR_Z)]
-    if len(suspects):
-        suspects = suspects[_z_scores(_thin(codes, most), suspects) > _FLAG_Z]
-    return [(item, code) for item, code in suspects.tolist()]
+    if not len(suspects):
+        return []
+    z = _z_scores(_thin(codes, most), suspects)
+    flagged = suspects[z > _FLAG_Z].tolist()
+    # Among many ends, one or two pass the bar by chance.
+    by_chance = len(flagged) <= min(2, len(ends) // 10) and not (z > _SURE_Z).any()
+    return [] if by_chance else [(item, code) for item, code in flagged]
 
 
 def _thin(codes: NDArray[np.int8], most: int) -> NDArray[np.int8]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
 from encompassing_plugins.reading.words import plain, vocabulary
 
+# The longest scale in common use runs from 0 to 10.
+LONGEST_SCALE = 11
 _AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?")
 _BELOW = re.compile(r"<|≤|\b(?:under|below|less|fewer|younger|up to|at most)\b")
 _ABOVE = re.compile(r">|≥|\+|\b(?:over|above|more|older|greater|plus|at least)\b")

@@ -26,24 +26,29 @@ class Rules(NamedTuple):
         """Whether the user called it a real answer, or None if nothing was said."""
         return next((real for code, real in self.codes[::-1] if answer.is_meant_by(code)), None)
 
+    def accepts(self, answer: Answer) -> bool:
+        """Whether it counts as a real answer, by the user's word or else by its own."""
+        kept = self.keeps(answer)
+        return bool(answer.label) and (not answer.no_answer if kept is None else kept)
+
 
 @attrs.frozen
 class Scheme:
     """How a column's values map to categories.
 
     Attributes:
-        codes: Each value's category, or -1.
-        categories: From low to high, unless `unordered`.
+        categories: From low to high, if there is a `scale`.
         scale: "numbers", "given", the name of a known scale, or "" if the order is unknown.
+        codes: Each value's category, or -1.
         undecided: Labels that may be the middle or no answer. They count as no answer here.
         foreign: Labels that are off the scale of the rest. They count as no answer here.
         order: The user's order that was applied.
         unusable: Why the values cannot be answers on any scale.
     """
 
-    codes: tuple[int, ...]
     categories: tuple[Answer, ...]
-    scale: str
+    scale: str = ""
+    codes: tuple[int, ...] = ()
     undecided: tuple[Answer, ...] = ()
     foreign: tuple[Answer, ...] = ()
     order: tuple[Answer, ...] = ()
@@ -59,57 +64,58 @@ class Scheme:
         return tuple(a.number or 0.0 for a in self.categories) if self.scale == "numbers" else ()
 
 
-@functools.lru_cache(maxsize=2**10)
-def make_scheme(
-    values: tuple[Hashable, ...], spelling: tuple[type, ...], ordered: bool, rules: Rules
-) -> Scheme:
-    """The scheme of a column. `spelling` only keeps True and 1 apart in the cache."""
+@functools.lru_cache(maxsize=2**10, typed=True)
+def make_scheme(ordered: bool, rules: Rules, *values: Hashable) -> Scheme:
+    """The scheme of a column with these distinct `values`, which may be `ordered` already."""
     answers = _merge_spellings([parse_answer(value) for value in values])
     distinct = [answer for answer in dict.fromkeys(answers) if answer.label]
-    real = [a for a in distinct if (not a.no_answer if rules.keeps(a) is None else rules.keeps(a))]
+    real = [answer for answer in distinct if rules.accepts(answer)]
+    if given := _as_given(distinct, rules):
+        scheme = given
+    elif ordered:
+        scheme = Scheme(tuple(real), "given")
+    elif reason := _why_unusable(real):
+        scheme = Scheme(tuple(real), unusable=reason)
+    else:
+        numbered = 2 * sum(a.number is not None for a in real) >= max(len(real), 1)
+        arrange = _by_number if numbered and not _are_bands(real) else _by_words
+        scheme = arrange(real, rules) or Scheme(tuple(real), "given" if len(real) == 1 else "")
+    position = {answer: k for k, answer in enumerate(scheme.categories)}
+    return attrs.evolve(scheme, codes=tuple(position.get(a, NO_ANSWER) for a in answers))
 
-    def scheme(categories: Sequence[Answer], scale: str, **more: object) -> Scheme:
-        position = {answer: k for k, answer in enumerate(categories)}
-        codes = tuple(position.get(answer, NO_ANSWER) for answer in answers)
-        return Scheme(codes, tuple(categories), scale, **more)  # type: ignore[arg-type]
 
+def _as_given(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
+    """In the user's order, if one names this column or lists all its answers."""
     for order in rules.orders[::-1]:
-        places = {a: _place(a, order) for a in distinct if rules.keeps(a) is not False}
+        places = {a: _place(a, order) for a in answers if rules.keeps(a) is not False}
         listed = sorted((a for a in places if places[a] >= 0), key=places.__getitem__)
-        left_out = tuple(a for a in real if places[a] < 0)
+        left_out = tuple(a for a in places if places[a] < 0 and rules.accepts(a))
         if rules.must_order or (listed and not left_out):
-            return scheme(listed, "given", foreign=left_out, order=order)
-    if ordered:
-        return scheme(real, "given")
-    if reason := _why_unusable(real):
-        return scheme(real, "", unusable=reason)
-    numbered = [a for a in real if a.number is not None]
-    if numbered and 2 * len(numbered) >= len(real) and not _are_bands(real):
-        foreign = tuple(a for a in real if a.number is None)
-        ranked = _by_number(numbered, rules)
-        if ranked is None or any(rules.keeps(a) or is_scale_word(a.words) for a in foreign):
-            return scheme(real, "")
-        return scheme(ranked, "numbers", foreign=tuple(a for a in foreign if not a.undecided))
+            return Scheme(tuple(listed), "given", foreign=left_out, order=order)
+    return None
 
-    loose = [a for a in real if a.undecided or a.no_answer]
-    firm = [a for a in real if a not in loose]
-    foreign = ()
+
+def _by_words(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
+    """In the order of a known scale, if all but a few of the labels are on one."""
+    loose = [a for a in answers if a.undecided or a.no_answer]
+    firm = [a for a in answers if a not in loose]
+    foreign: tuple[Answer, ...] = ()
     ranking = rank_labels(firm)
     if ranking is None:
         foreign = tuple(a for a in firm if not is_scale_word(a.words) and not rules.keeps(a))
         firm = [a for a in firm if a not in foreign]
         ranking = rank_labels(firm) if len(firm) > max(2, len(foreign)) else None
     if ranking is None:
-        return scheme(real, "given" if len(real) == 1 else "")
+        return None
     ranks = dict(zip(firm, ranking.ranks, strict=True))
     middle = None if ranking.middle in ranking.ranks else ranking.middle
     if kept := [a for a in loose if rules.keeps(a)]:
         if middle is None or len(kept) > 1:
-            return scheme(real, "")
+            return None
         ranks[kept[0]], middle = middle, None
-    undecided = tuple(loose) if middle is not None else ()
-    ranked = sorted(ranks, key=ranks.__getitem__)
-    return scheme(ranked, ranking.scale, undecided=undecided, foreign=foreign)
+    ranked = tuple(sorted(ranks, key=ranks.__getitem__))
+    undecided = () if middle is None else tuple(loose)
+    return Scheme(ranked, ranking.scale, undecided=undecided, foreign=foreign)
 
 
 def _merge_spellings(answers: Sequence[Answer]) -> list[Answer]:
@@ -146,17 +152,21 @@ def _why_unusable(answers: Sequence[Answer]) -> str:
     return ""
 
 
-def _by_number(answers: Sequence[Answer], rules: Rules) -> list[Answer] | None:
-    """In the order of their codes, or None where the labels contradict it."""
-    ranked = sorted(answers, key=lambda answer: answer.number or 0.0)
-    if len({answer.number for answer in ranked}) < len(ranked):
+def _by_number(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
+    """In the order of their codes, unless the labels contradict it."""
+    ranked = sorted((a for a in answers if a.number is not None), key=lambda a: a.number or 0.0)
+    foreign = [a for a in answers if a.number is None]
+    if len({a.number for a in ranked}) < len(ranked):
+        return None
+    if any(rules.keeps(a) or (is_scale_word(a.words) and not a.undecided) for a in foreign):
         return None
     # Stata's `encode`, for one, numbers labels by the alphabet.
-    firm = [answer for answer in ranked if answer.words and not answer.undecided]
+    firm = [a for a in ranked if a.words and not a.undecided]
     if len(firm) > 2 and (ranking := rank_labels(firm)):
         ranks = list(ranking.ranks)
         if ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
             return None
     # "No opinion" between two codes is the middle; beyond the ends it is no answer.
     on_scale = [k for k, a in enumerate(ranked) if not a.undecided or rules.keeps(a)]
-    return ranked[on_scale[0] : on_scale[-1] + 1] if on_scale else []
+    ranked = ranked[on_scale[0] : on_scale[-1] + 1] if on_scale else []
+    return Scheme(tuple(ranked), "numbers", foreign=tuple(a for a in foreign if not a.undecided))

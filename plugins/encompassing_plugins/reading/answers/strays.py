@@ -12,6 +12,8 @@ from collections.abc import Iterable, Sequence
 _LONG_CODE = re.compile(r"-?(9+[5-9]|77+|88+|666+)")
 # With this many answers on both sides of a gap, chance did not leave it empty.
 _ENOUGH = 5
+_SHORT_SCALE = 15
+_Counts = dict[float, int]
 
 
 def stray_codes(
@@ -21,9 +23,9 @@ def stray_codes(
     if _is_plain(tuple(numbers)):
         return set()
     count = dict(zip(numbers, counts, strict=True))
-    nearby = list(nearby)
+    others = [other for other in nearby if other]
     core = list(numbers)
-    while apart := _apart(core, count, nearby):
+    while apart := _apart(core, count, others):
         core = [number for number in core if number not in apart]
     return set(numbers) - set(core)
 
@@ -69,55 +71,63 @@ def _lone_minus_one(numbers: Sequence[float]) -> list[float]:
     return []
 
 
-def _apart(
-    numbers: list[float], count: dict[float, int], nearby: list[Sequence[float]]
-) -> list[float]:
+def _apart(numbers: list[float], count: _Counts, nearby: list[Sequence[float]]) -> list[float]:
     """The outermost codes that are off the scale."""
     if _is_plain(tuple(numbers)):
         return []
-    if len(numbers) <= 15 and (long := [n for n in numbers if _is_long_code(n)]) != numbers:
-        if long:
-            return long
-        whole = [number for number in numbers if number.is_integer()]
-        if len(whole) > 2 and 0 < len(numbers) - len(whole) <= 2 and _step(whole) == 1:
-            # An imputed mean, say. Half points are part of some scales.
-            if odd := [number for number in numbers if not (2 * number).is_integer()]:
-                return odd
-    if len(numbers) < 3:
-        return []
-    step = _step(numbers)
-    gaps = sorted(range(1, len(numbers)), key=lambda k: numbers[k - 1] - numbers[k])
-    for k in gaps[:4]:
-        low, high = numbers[k - 1], numbers[k]
-        if high - low < 1.9 * step:
-            break
-        sides = [numbers[:k], numbers[k:]]
-        sides.sort(key=lambda side: (len(side) > 3, sum(count[number] for number in side)))
-        outer, core = sides if len(sides[1]) > 1 else sides[::-1]
-        if len(outer) > 5:
-            continue
-        span = core[-1] - core[0]
-        if high - low > span * (1 if _is_even(core) else 2) and high - low + span >= 10 * step:
-            far = True
-        else:
-            far = False
-            mirrored = [numbers[0] + numbers[-1] - number for number in outer]
-            centred = numbers[0] < 0 < numbers[-1] and abs(numbers[0] + numbers[-1]) <= step
-            usual = all(map(_is_usual_code, outer)) or all(map(_is_usual_code, mirrored))
-            if not usual or (centred and len(outer) > 1):
-                continue
-        if min(count[low], count[high]) >= _ENOUGH:
+    if odd := _odd_ones(numbers):
+        return odd
+    widest = sorted(range(1, len(numbers)), key=lambda k: numbers[k - 1] - numbers[k])
+    for k in widest[:4] if len(numbers) > 2 else ():
+        if outer := _beyond_gap(numbers, k, count, nearby):
             return outer
-        filled = any(
-            other[0] - step <= numbers[0]
-            and numbers[-1] <= other[-1] + step
-            and sum(low < number < high for number in other) >= ((high - low) / step - 1) / 2
-            for other in nearby
-            if other
-        )
-        inner = high if outer[0] < core[0] else low
-        if not filled and (far or high - low > 2.9 * step or count[inner] >= 2 * _ENOUGH):
-            return outer
-    if any(other and other[0] < -1 < other[-1] and _is_even([*other, other[-1] + 1]) for other in nearby):
+    # Beside a scale that runs from -5 to 5, a -1 is an answer.
+    centred = any(other[0] < -1 and _is_centred(other) for other in nearby)
+    return [] if centred else _lone_minus_one(numbers)
+
+
+def _odd_ones(numbers: list[float]) -> list[float]:
+    """A 99 on a short scale, or an imputed mean among whole numbers."""
+    if len(numbers) > _SHORT_SCALE:
         return []
-    return _lone_minus_one(numbers)
+    long = [number for number in numbers if _is_long_code(number)]
+    if 0 < len(long) < len(numbers):
+        return long
+    whole = [number for number in numbers if number.is_integer()]
+    odd = [number for number in numbers if not (2 * number).is_integer()]
+    return odd if len(whole) > 2 >= len(odd) and _step(whole) == 1 else []
+
+
+def _is_centred(numbers: Sequence[float]) -> bool:
+    return numbers[0] < 0 < numbers[-1] and abs(numbers[0] + numbers[-1]) <= _step(numbers)
+
+
+def _beyond_gap(
+    numbers: list[float], k: int, count: _Counts, nearby: list[Sequence[float]]
+) -> list[float]:
+    """The few codes that the gap below `numbers[k]` cuts off, unless chance may explain it."""
+    low, high, step = numbers[k - 1], numbers[k], _step(numbers)
+    steps = round(min((high - low) / step, 1e9))
+    outer, core = sorted(
+        (numbers[:k], numbers[k:]),
+        key=lambda side: (len(side) > 1, len(side) > 3, sum(map(count.__getitem__, side))),
+    )
+    if steps < 2 or len(outer) > 5:
+        return []
+    span = (core[-1] - core[0]) / step
+    far = steps > span * (1 if _is_even(core) else 2) and steps + span >= 10
+    mirrored = [numbers[0] + numbers[-1] - number for number in outer]
+    usual = all(map(_is_usual_code, outer)) or all(map(_is_usual_code, mirrored))
+    if not far and (not usual or (_is_centred(numbers) and len(outer) > 1)):
+        return []
+    if min(count[low], count[high]) >= _ENOUGH:
+        return outer
+    # A neighbour on a scale as long shows that the gap's codes exist and were just not chosen.
+    filled = any(
+        other[0] - step <= numbers[0]
+        and numbers[-1] <= other[-1] + step
+        and 2 * sum(low < number < high for number in other) >= steps - 1
+        for other in nearby
+    )
+    inner = high if outer[0] < core[0] else low
+    return outer if not filled and (steps > 2 or count[inner] >= 2 * _ENOUGH) else []

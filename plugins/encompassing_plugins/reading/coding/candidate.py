@@ -6,6 +6,7 @@ import attrs
 
 from encompassing.limits import MAX_CATEGORIES
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
 from encompassing_plugins.reading.answers.scheme import Rules, Scheme, make_scheme
 from encompassing_plugins.reading.answers.strays import stray_codes
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
@@ -14,8 +15,6 @@ from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column
 from encompassing_plugins.reading.words import listing
 
 EMPTY = "no answers"
-# The longest scale in common use runs from 0 to 10.
-LONGEST_SCALE = 11
 
 
 @attrs.define
@@ -32,7 +31,7 @@ class Candidate:
     @classmethod
     def read(cls, position: int, column: Column, rules: Rules) -> "Candidate":
         values = column.values[: MAX_CATEGORIES + 1] if column.index is None else column.values
-        scheme = make_scheme(values, tuple(map(type, values)), column.ordered, rules)
+        scheme = make_scheme(column.ordered, rules, *values)
         counts = [0] * (len(scheme.categories) + 1)
         for code, count in zip(scheme.codes, column.counts, strict=False):
             counts[code] += count
@@ -55,7 +54,9 @@ class Candidate:
         if not size and not scheme.undecided and not scheme.foreign:
             return EMPTY
         fractional = size > LONGEST_SCALE and not all((4 * n).is_integer() for n in scheme.numbers)
-        if fractional and (self.too_long or size > 2 * LONGEST_SCALE or 2 * size > sum(self.counts)):
+        if fractional and (
+            self.too_long or size > 2 * LONGEST_SCALE or 2 * size > sum(self.counts)
+        ):
             return "continuous numbers"
         if self.too_long:
             many = f"over {MAX_DISTINCT}" if self.column.index is None else size
@@ -86,7 +87,9 @@ class Candidate:
             doubts.add_code(j, answer.label, self.count_of(answer), why, "it is the midpoint")
         if scheme.foreign:
             self._doubt_foreign(doubts)
-        for answer, count in zip(scheme.categories, self.counts, strict=True) if self.strays else ():
+        for answer, count in (
+            zip(scheme.categories, self.counts, strict=True) if self.strays else ()
+        ):
             if answer.number in self.strays and not self.rules.keeps(answer):
                 why = f"the code {answer.label} lies apart from the rest of the scale"
                 doubts.add_code(j, answer.label, count, why, "it is a real answer")

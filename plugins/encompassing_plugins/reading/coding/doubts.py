@@ -70,7 +70,9 @@ class Doubts:
         """Raise one error that lists every doubt about the columns `items` and their companions."""
         doubts = [Doubt(columns, *about) for about, columns in self._found.items()]
         for columns, labels in self._orders:
-            order = Choice("they have an order (rearrange, low to high)", "order", write_order(labels))
+            order = Choice(
+                "they have an order (rearrange, low to high)", "order", write_order(labels)
+            )
             choices = order, Choice("they have none", "exclude")
             problem = f"the order of the labels {listing(map(repr, labels))} is unknown"
             doubts.append(Doubt(dict.fromkeys(columns, 0), problem, choices))

@@ -11,7 +11,7 @@ from encompassing_plugins.reading.answers.ends import misplaced_ends
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate, mark_strays
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request, write_order
-from encompassing_plugins.reading.coding.selection import non_items
+from encompassing_plugins.reading.coding.selection import non_items, reason_by_name
 from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.sources.column import Sheet, translate
 from encompassing_plugins.reading.words import is_named_like, shorten
@@ -36,7 +36,8 @@ def choose_items(
         if not (reason := candidate.why_unusable()):
             usable.append(candidate)
         elif guess or reason == EMPTY:
-            skipped.setdefault(j, reason)
+            named = reason != EMPTY and reason_by_name(sheet.names[j], sheet.columns[j].question)
+            skipped.setdefault(j, named or reason)
         else:
             choices = [Choice("it is no item", "exclude")]
             if is_named_like("weight", sheet.names[j]):
@@ -97,7 +98,7 @@ def doubt_ends(
         if len(core) > 2 and core[0] == 0
         for code in (0, len(core) - 1)
     ]
-    if not ends or len(items) < 2:
+    if not ends or len(items) < 2 or (frequencies is not None and not frequencies.any()):
         return
     if any(item.strays or not item.scheme.scale for item in items):
         codes = np.array([_without_strays(*pair) for pair in zip(items, codes, strict=True)])
@@ -115,7 +116,9 @@ def doubt_ends(
                     f"the code {answer.label} may mean no answer, since those who gave it are "
                     "not extreme on the related items"
                 )
-                doubts.add_code(item.position, answer.label, item.counts[code], why, "it is a real answer")
+                doubts.add_code(
+                    item.position, answer.label, item.counts[code], why, "it is a real answer"
+                )
 
 
 def _without_strays(item: Candidate, codes: NDArray[np.int8]) -> NDArray[np.int8]:

@@ -1,5 +1,6 @@
 """Columns that describe rows rather than answer questions: counts, weights and groups."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 from encompassing.errors import DataError, ParameterError
 from encompassing.limits import MAX_OBSERVATIONS, require_at_most
 from encompassing_plugins.reading.answers.answer import parse_answer
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
 from encompassing_plugins.reading.answers.scheme import Rules, make_scheme
-from encompassing_plugins.reading.coding.candidate import LONGEST_SCALE
 from encompassing_plugins.reading.coding.request import is_vector
 from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column, Labelled, Sheet
 from encompassing_plugins.reading.sources.frames import vector_column
@@ -84,18 +85,14 @@ def read_groups(column: Column, rules: Rules) -> tuple[NDArray[np.intp], list[st
     size = len(column.values) if column.index is not None else MAX_DISTINCT + 1
     remedy = "Group by a column with fewer values."
     require_at_most(size, MAX_DISTINCT, "or more groups", remedy)
+    # Groups need no order, so they are listed by scale where there is one and else by name.
     answers = [parse_answer(value) for value in column.values]
-    # Names of groups need no order, and "Unknown" or "No opinion" may be a group like another.
-    scheme = make_scheme(column.values, tuple(map(type, column.values)), column.ordered, rules)
+    scheme = make_scheme(column.ordered, rules, *column.values)
     place = {answer.key: k for k, answer in enumerate(scheme.categories) if scheme.scale}
-    real = {
-        a.key: a
-        for a in answers[::-1]
-        if a.label and (not a.no_answer if rules.keeps(a) is None else rules.keeps(a))
-    }
-    keys = sorted(real, key=lambda key: (place.get(key, len(place)), _natural(key)))
-    codes = np.array([keys.index(a.key) if a.key in real else -1 for a in answers], np.intp)
-    return codes[column.index], [real[key].label for key in keys]
+    labels = {a.key: a.label for a in answers[::-1] if rules.accepts(a)}
+    keys = sorted(labels, key=lambda key: (place.get(key, len(place)), _natural(key)))
+    codes = np.array([keys.index(a.key) if rules.accepts(a) else -1 for a in answers], np.intp)
+    return codes[column.index], [labels[key] for key in keys]
 
 
 def _natural(key: str) -> list[tuple[int, str]]:
@@ -115,14 +112,19 @@ def likely_count_column(sheet: Sheet, unclaimed: Sequence[int]) -> int | None:
         named = is_named_like("count", sheet.names[j])
         if not named and (j != last or not 2 <= last <= 6):
             continue
-        others = [column for k, column in enumerate(sheet.columns) if k != j]
-        numbers = [to_count(show(value)) for value in sheet.columns[j].values]
-        if not numbers or not all(n is not None and n >= 0 and n.is_integer() for n in numbers):
+        numbers = np.array([to_count(show(value)) for value in sheet.columns[j].values], float)
+        if not (np.isfinite(numbers) & (numbers >= 0) & (numbers == numbers.round())).all():
             continue
-        patterns = np.prod([float(len(column.values)) for column in others[:100]])
-        # Many items make every row different anyway; few do so only in a tally.
-        full = sheet.rows >= max(patterns / 2, 6) and all(1 < len(c.values) < sheet.rows for c in others)
-        large = max(n or 0 for n in numbers) > LONGEST_SCALE
-        if ((named and (full or large or j == last)) or (full and large)) and rows_are_patterns(others):
+        others = [c for k, c in enumerate(sheet.columns) if k != j and not _is_row_number(c)]
+        sizes = [len(column.values) for column in others]
+        # Many items make every row different anyway; a few do so only in a tally.
+        exhaustive = sheet.rows >= max(math.prod(sizes) // 2, 4)
+        large = numbers.max() > LONGEST_SCALE
+        likely = (exhaustive and large) or (named and (exhaustive or large or j == last < 10))
+        if likely and rows_are_patterns(others):
             return j
     return None
+
+
+def _is_row_number(column: Column) -> bool:
+    return column.index is None or max(column.counts) == 1

@@ -7,8 +7,9 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
 from encompassing_plugins.reading.answers.strays import scale_points
-from encompassing_plugins.reading.coding.candidate import LONGEST_SCALE, Candidate
+from encompassing_plugins.reading.coding.candidate import Candidate
 from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.words import is_named_like, plain
 
@@ -18,26 +19,30 @@ _LEAST_YES_NO_BLOCK = 5
 _RARE = 0.12
 _RANKING_ROWS = 2000
 _NAMED = {
-    "platform": "the survey platform's own record",
+    "platform": "an identifier, or the survey platform's own record",
     "weight": "looks like a sampling weight",
     "design": "looks like a stratum or cluster",
 }
 
 
-def non_items(candidates: Sequence[Candidate], names: Names, named: Collection[int]) -> dict[int, str]:
+def non_items(
+    candidates: Sequence[Candidate], names: Names, named: Collection[int]
+) -> dict[int, str]:
     """The reason for skipping each candidate that is no item. The user has `named` some."""
     scales = _scales(candidates)
     skipped = dict.fromkeys(_rankings(candidates), "part of a ranking")
     for k, candidate in enumerate(candidates):
         around = [scales[c.position] for c in candidates[max(0, k - 1) : k + 2]]
-        inside = around == [around[0]] * 3 and len(candidate.counts) > 2
+        inside = around == [around[0]] * 3 and len(candidate.counts) != 2
         if reason := _why_not(candidate, names[candidate.position], inside):
             skipped[candidate.position] = reason
     rest = [c for c in candidates if c.position not in skipped]
     members = _block_members(rest, scales, names)
     if len(members) >= _LEAST_BLOCK:
         members |= _companions(rest, members, names) | set(named)
-        lone = {c.position: "shares its scale with no block" for c in rest if c.position not in members}
+        lone = {
+            c.position: "shares its scale with no block" for c in rest if c.position not in members
+        }
     else:
         lone = {c.position: reason for c in rest if (reason := _why_unlikely(c))}
         lone = lone if len(rest) - len(lone) >= 2 else {}
@@ -47,7 +52,7 @@ def non_items(candidates: Sequence[Candidate], names: Names, named: Collection[i
 def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
     """Why the column is no item, whatever the other columns are."""
     counts, scale = candidate.counts, candidate.scheme.scale
-    if len(counts) == 1 and not candidate.scheme.numbers and scale == "given":
+    if len(counts) == 1 and not candidate.scheme.numbers and not inside_block:
         return "the same answer from all who gave one"
     if len(counts) > LONGEST_SCALE and max(counts) == 1:
         return "a different value in every row"
@@ -56,12 +61,16 @@ def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
     # "Education" may be one of a list of things to rate.
     if inside_block or scale not in ("", "numbers", "bands", "given", "yes", "level"):
         return ""
+    return reason_by_name(name, candidate.column.question)
+
+
+def reason_by_name(name: str, question: str) -> str:
+    """What the name, or the wording, says of a column that is no item."""
     for kind, reason in _NAMED.items():
         if is_named_like(kind, name):
             return reason
-    if any(is_named_like("background", text) for text in (name, candidate.column.question)):
-        return "describes the respondent"
-    return ""
+    background = is_named_like("background", name) or is_named_like("background", question)
+    return "describes the respondent" if background else ""
 
 
 def _why_unlikely(candidate: Candidate) -> str:
@@ -80,7 +89,9 @@ def _scales(candidates: Sequence[Candidate]) -> dict[int, Hashable]:
     for candidate in sorted(candidates, key=lambda c: c.scheme.scale in ("", "given")):
         scheme = candidate.scheme
         words = {a.key for a in scheme.categories if a.words}
-        if scheme.numbers and len(words) <= 2 < len(scheme.numbers) or (scheme.numbers and not words):
+        if (scheme.numbers and len(words) <= 2 < len(scheme.numbers)) or (
+            scheme.numbers and not words
+        ):
             scales[candidate.position] = scale_points(candidate.core)
             continue
         key = next((k for k, known in families if _overlap(words, known)), None)
@@ -112,7 +123,7 @@ def _block_members(
         (scale, list(run))
         for scale, run in itertools.groupby(candidates, lambda c: scales[c.position])
     ]
-    graded = {s for s, run in runs if len(run) >= _LEAST_BLOCK and max(len(c.counts) for c in run) > 2}
+    graded = any(len(c.counts) > 2 for c in candidates)
     blocks = set()
     for scale, run in runs:
         worded = not isinstance(scale, int)
@@ -120,7 +131,11 @@ def _block_members(
             least = 2 if worded and all(c.scheme.scale for c in run) else _LEAST_BLOCK
         else:
             least = _LEAST_YES_NO_BLOCK if graded and worded else _LEAST_BLOCK
-        if len(run) >= least and scale != 1:
+        # Tallies, such as times a week, may be as long by chance.
+        ragged = (
+            not worded and scale > LONGEST_SCALE and any(len(c.core) < 0.9 * scale for c in run)
+        )
+        if len(run) >= least and scale != 1 and not ragged:
             blocks.add(scale)
     members = {c.position for c in candidates if scales[c.position] in blocks}
     series = {c.position: _stem(names[c.position]) for c in candidates if c.scheme.numbers}

@@ -9,11 +9,12 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from encompassing.limits import MAX_RESPONDENTS, require_at_most
+from encompassing.limits import MAX_ITEMS, MAX_RESPONDENTS, require_at_most
 from encompassing_plugins.reading.names import Names
 
 # Well above the limit on categories, since one answer may have several spellings.
 MAX_DISTINCT = 250
+MAX_COLUMNS = 20 * MAX_ITEMS
 _BLANK = 128  # the byte of int8's lowest value, which stands for NaN
 _CELLS_AT_ONCE = 2**16
 
@@ -68,6 +69,10 @@ class Sheet:
 def require_few_respondents(rows: int) -> None:
     remedy = "Give one row for each pattern of answers, with a count column."
     require_at_most(rows, MAX_RESPONDENTS, "respondents", remedy)
+
+
+def require_few_columns(width: int) -> None:
+    require_at_most(width, MAX_COLUMNS, "columns", "Keep only the columns that you need.")
 
 
 def translate(index: NDArray[Any], codes: Sequence[int]) -> NDArray[np.int8]:

@@ -1,44 +1,87 @@
 """Rows of CSV and TSV files, in any usual encoding and dialect."""
 
+import contextlib
 import csv
+import functools
+import io
+import itertools
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 import charset_normalizer
-import clevercsv
 
 from encompassing.errors import DataError
-from encompassing_plugins.reading.sources.formats import SAVE_AS, Rows
+from encompassing_plugins.reading.sources.formats import SAVE_AS
+
+if TYPE_CHECKING:
+    from encompassing_plugins.reading.sources.scanner import Chunk
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _DELIMITERS = [",", ";", "\t", "|"]
+_QUOTED = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+(?:"|\Z)')
 _BLOCK = 2**16
+_CHUNK = 2**20
 _LONGEST_LINE = 2**24
 
 
-def delimited_rows(path: Path) -> Rows:
-    """Stream the rows of a text file."""
-    best = charset_normalizer.from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS).best()
-    if best is None or re.search("[\x00-\x08]", str(best)):
-        raise DataError(f"{path.name} is not text, nor a format that can be read. {SAVE_AS}")
-    encoding = "utf_8_sig" if best.encoding == "utf_8" else best.encoding
-    with path.open(encoding=encoding) as file:
-        line = 0
+class TextRows:
+    """The rows of a text file, each with the number of its line."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self._path, self._file = path, file
+        self._delimiter = _delimiter(file.read(_BLOCK))
+        file.seek(0)
+        self._line = 0
+        self._unread = ""
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        rest = iter(functools.partial(self._file.readline, _LONGEST_LINE), "")
+        lines = itertools.chain(io.StringIO(self._unread), rest)
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        before = self._line
         try:
-            delimiter = _delimiter(file.read(_BLOCK))
-            file.seek(0)
-            lines = iter(lambda: file.readline(_LONGEST_LINE), "")
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
             for row in reader:
-                yield line + 1, row
-                line = reader.line_num
+                first, self._line = self._line + 1, before + reader.line_num
+                yield first, row
         except csv.Error as error:
             raise DataError(
-                f"Line {line + 1} of {path.name} cannot be read ({error}). Look there for a "
-                "stray quotation mark, or a file that was cut short."
+                f"Line {self._line + 1} of {self._path.name} cannot be read ({error}). Look there "
+                "for a stray quotation mark, or a file that was cut short."
             ) from error
+
+    def chunks(self, most: Sequence[int], header: Sequence[str] | None) -> Iterator["Chunk"]:
+        """Many rows at a time, up to the first unusual one. Iterating then gives the rest."""
+        from encompassing_plugins.reading.sources.scanner import scan
+
+        while len(more := self._file.read(_CHUNK)) == _CHUNK:
+            # The end is held back, since it may be a footer.
+            text = (self._unread + more + self._file.readline(_LONGEST_LINE)).encode()
+            chunk = scan(text[: text.rfind(b"\n", 0, -(_CHUNK // 64)) + 1], self._delimiter, most)
+            cells = zip(header or (), chunk.values, strict=False)
+            repeated = header and all(name in values for name, values in cells if values)
+            if not chunk.size or repeated:
+                self._unread = text.decode()
+                return
+            self._unread, self._line = text[chunk.size :].decode(), self._line + chunk.lines
+            yield chunk
+        self._unread += more
+
+
+@contextlib.contextmanager
+def text_rows(path: Path) -> Iterator[TextRows]:
+    """Open a text file in whatever encoding it has."""
+    best = charset_normalizer.from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS).best()
+    if best is None or 100 * len(re.findall("[\x00-\x08]", str(best))) > len(str(best)):
+        raise DataError(f"{path.name} is not text, nor a format that can be read. {SAVE_AS}")
+    with path.open(encoding="utf_8_sig" if best.encoding == "utf_8" else best.encoding) as file:
+        try:
+            yield TextRows(path, file)
         except UnicodeError as error:
-            raise DataError(f"{path.name} mixes encodings. Save it again as UTF-8.") from error
+            raise DataError(
+                f"{path.name} mixes encodings, or was cut short. Save it again as UTF-8."
+            ) from error
 
 
 def _telling_bytes(path: Path) -> bytes:
@@ -54,11 +97,13 @@ def _telling_bytes(path: Path) -> bytes:
 
 
 def _delimiter(start: str) -> str:
-    # Whole lines, and few of them: the detector's time grows quickly with the sample.
-    lines = [line for line in start.split("\n") if line.strip()]
-    sample = "\n".join(lines[:30])
-    present = [mark for mark in _DELIMITERS if mark in sample]
-    if len(present) < 2:
-        return present[0] if present else ","
-    dialect = clevercsv.Detector().detect(sample, delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter in present else present[0]
+    # A quoted text may hold any mark, and may run past the end of the sample.
+    lines = [line for line in _QUOTED.sub('"a"', start).split("\n") if line.strip()][:40]
+    share = {mark: sum(mark in line for line in lines) for mark in _DELIMITERS}
+    likely = [mark for mark in _DELIMITERS if 2 * share[mark] > max(share.values())]
+    if len(likely) < 2:
+        return max(share, key=share.__getitem__)
+    import clevercsv  # only when there is a choice: importing it takes longer than most files
+
+    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=likely)
+    return dialect.delimiter if dialect and dialect.delimiter in likely else likely[0]

@@ -1,7 +1,7 @@
 """What kind of file a path holds, judged by its first bytes rather than its name."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +11,7 @@ from encompassing.limits import MAX_FILE_BYTES, require_at_most
 
 Format = Literal["text", "workbook", "spss", "stata"]
 # Each row with the number of its line in the file.
-Rows = Iterator[tuple[int, Sequence[Any]]]
+Rows = Iterable[tuple[int, Sequence[Any]]]
 
 SAVE_AS = "Save the data as CSV, Excel, SPSS or Stata."
 LOCKED = "is protected by a password. Save a copy without one."
@@ -68,14 +68,3 @@ def file_format(path: Path) -> Format:
     if start.startswith(b"<stata_dta>") or start[1:3] in (b"\1\1", b"\2\1"):
         return "stata"
     return "text"
-
-
-def grid_rows(path: Path, kind: Format, notes: list[str]) -> Rows:
-    """The rows of a text file or a workbook. Adds to `notes` what a user should know."""
-    if kind == "workbook":
-        from encompassing_plugins.reading.sources.workbook import workbook_rows
-
-        return workbook_rows(path, notes)
-    from encompassing_plugins.reading.sources.delimited import delimited_rows
-
-    return delimited_rows(path)

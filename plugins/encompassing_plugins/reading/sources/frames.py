@@ -1,7 +1,7 @@
 """Arrays and data frames as columns."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from encompassing_plugins.reading.sources.column import (
     from_cells,
     from_index,
     from_numbers,
+    require_few_columns,
     require_few_respondents,
 )
 from encompassing_plugins.reading.words import show
@@ -48,7 +49,11 @@ def frame_sheet(data: Any, whole: Whole) -> Sheet:
         parts = data.to_numpy() if numeric else [series for _, series in data.items()]
         return _sheet(data.columns.tolist(), len(data), parts, whole)
     if (frame := other_frame(data)) is not None:
-        return _sheet(frame.columns, len(frame), list(frame.iter_columns()), whole)
+        numeric = frame.columns and all(
+            t.is_integer() or t.is_float() for t in frame.schema.dtypes()
+        )
+        parts = frame.to_numpy() if numeric else list(frame.iter_columns())
+        return _sheet(frame.columns, len(frame), parts, whole)
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
@@ -59,8 +64,7 @@ def frame_sheet(data: Any, whole: Whole) -> Sheet:
     matrix = _array(data)
     if matrix.ndim != 2:
         raise DataError(f"The data, a {type(data).__name__}, have no two even axes. {_SHAPE}")
-    parts = matrix if matrix.dtype.kind in "iuf" else list(matrix.T)
-    return _sheet([""] * matrix.shape[1], len(matrix), parts, whole)
+    return _sheet([""] * matrix.shape[1], len(matrix), matrix, whole)
 
 
 def vector_column(cells: Any, whole: bool) -> Column:
@@ -88,12 +92,15 @@ def vector_column(cells: Any, whole: bool) -> Column:
     return _object_column(array.tolist(), whole)
 
 
-def _sheet(written: Iterable[object], rows: int, parts: Any, whole: Whole) -> Sheet:
+def _sheet(written: Collection[object], rows: int, parts: Any, whole: Whole) -> Sheet:
     require_few_respondents(rows)
+    require_few_columns(len(written))
     names = Names(map(show, written))
     kept = whole(names)
     if isinstance(parts, np.ndarray):
-        return Sheet(names, from_numbers(parts, kept), rows)
+        if parts.dtype.kind in "iuf":
+            return Sheet(names, from_numbers(parts, kept), rows)
+        parts = parts.T
     return Sheet(names, [vector_column(cells, j in kept) for j, cells in enumerate(parts)], rows)
 
 

@@ -17,10 +17,11 @@ IF_TABLE = "If the file is a cross-table of counts, use `encompassing table` (re
 
 @attrs.frozen
 class Header:
-    """The names and questions of the columns, and where the answers start."""
+    """The names and questions of the columns, and the rows where they and the answers start."""
 
     names: list[str]
     questions: list[str]
+    line: int
     start: int
     notes: list[str]
 
@@ -31,7 +32,7 @@ def find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) ->
     top = _past_titles(rows, width)
     notes = [f"Skipped the title above line {lines[top]}."] * any(map(any, rows[:top]))
     if not named:
-        return Header([""] * width, [""] * width, top, notes)
+        return Header([""] * width, [""] * width, top, top, notes)
     names, below = rows[top], [k for k in range(top + 1, len(rows)) if any(rows[k])]
     body = [rows[k] for k in below]
     if len(names) == width - 1 and _starts_with_row_names(body):
@@ -46,7 +47,7 @@ def find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) ->
     if not extra and body and _holds_questions(body[0], body[1:]):
         extra = 1
     if not extra:
-        return Header(names, [""] * len(names), top + 1, notes)
+        return Header(names, [""] * len(names), top, top + 1, notes)
     questions = (body[0] + [""] * len(names))[: len(names)]
     pairs = list(zip(names, questions, strict=True))
     if any(question and not name for name, question in pairs):
@@ -56,7 +57,7 @@ def find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) ->
     else:
         which = "row 2" if extra == 1 else "rows 2-3"
         notes.append(f"Skipped {which}: part of the header, not answers.")
-    return Header(names, questions, below[extra - 1] + 1, notes)
+    return Header(names, questions, top, below[extra - 1] + 1, notes)
 
 
 def _past_titles(rows: Sequence[list[str]], width: int) -> int:

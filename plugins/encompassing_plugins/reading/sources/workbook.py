@@ -2,8 +2,9 @@
 
 import re
 import zipfile
+from collections.abc import Generator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
@@ -11,7 +12,6 @@ from encompassing.errors import DataError, LimitError
 from encompassing.limits import require_memory
 from encompassing_plugins.reading.sources.formats import (
     LOCKED,
-    Rows,
     refusing_damage,
     require_small_file,
 )
@@ -23,7 +23,7 @@ _MOST_CELLS = 2 * 10**8
 _MOST_SHRINKAGE = 200
 
 
-def workbook_rows(path: Path, notes: list[str]) -> Rows:
+def workbook_rows(path: Path, notes: list[str]) -> Generator[tuple[int, list[Any]]]:
     """The rows of the first sheet that is not a mere cover beside a far larger one."""
     with refusing_damage(path), path.open("rb") as file:
         if file.read(2) == b"PK":
