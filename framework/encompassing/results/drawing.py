@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.image import AxesImage
 
-#: From the Okabe-Ito palette. They differ in lightness too, so they survive printing in grey.
-BLUE, SKY, ORANGE = "#0072B2", "#9CCFEE", "#E69F00"
+#: A light blue and a dark orange. They differ in lightness too, so they survive printing in grey.
+SKY, ORANGE = "#9CCFEE", "#D55E00"
 #: From purple for negative values, through white, to orange.
 DIVERGING = "PuOr_r"
 #: Keywords under which matplotlib reads no mathematics or TeX in a text.

@@ -9,7 +9,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.errors import ParameterError
-from encompassing.results.drawing import BLUE, LITERAL, ORANGE, SKY, axes
+from encompassing.results.drawing import LITERAL, ORANGE, SKY, axes
 from encompassing.results.result import EncompassingResult
 from encompassing.validation import is_whole
 
@@ -61,7 +61,7 @@ def plot_posteriors(result: EncompassingResult, ax: Axes | None = None, *, outpu
     m0, m1 = draws.m0[0, :, output], draws.m1[0, :, output]
     ends = [end for values in (m0, m1) if np.isfinite(values).any() for end in _extent(values)]
     edges = _edges(min(ends, default=0), max(ends, default=0))
-    _histogram(ax, m0, None, edges, "null model (M0)", facecolor=SKY, edgecolor=BLUE, fill=True)
+    _histogram(ax, m0, None, edges, "null model (M0)", color=SKY, fill=True)
     _histogram(ax, m1, None, edges, "alternative (M1)", color=ORANGE, linewidth=2.2)
     name = f"λ: {type(result.test.functional).__name__}"
     return _finished(ax, f"{name}, output {output}" if outputs > 1 else name, "Share of draws")

@@ -33,8 +33,10 @@ class Misfit:
     def __str__(self) -> str:
         if self.estimate is None:
             return "A saturated table cannot show misfit."
+        digits = ".4f" if 0 < self.estimate < 0.01 else ".3f"
         return (
-            f"RMSEA {self.estimate:.3f} (90% interval {self.low:.3f} to {self.high:.3f}). "
+            f"RMSEA {self.estimate:{digits}} "
+            f"(90% interval {self.low:{digits}} to {self.high:{digits}}). "
             f"The model puts an estimated {self.misplaced:.1%} of respondents in the wrong cell "
             f"({self.misplaced_in_sample:.1%} before allowing for sampling noise)."
         )

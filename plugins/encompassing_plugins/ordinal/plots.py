@@ -37,6 +37,6 @@ def plot_residuals(result_or_counts: Any, ax: Axes | None = None) -> Axes:
         font = 9 if max(residuals.shape) <= 7 and scale < 1e4 else 7
         for (i, j), value in np.ndenumerate(residuals):
             number = f"{value:z.1f}" if scale < 100 else f"{value:z.0f}"
-            ink = "white" if abs(value) > 0.6 * scale else "black"
+            ink = "black" if -0.55 < value / scale < 0.75 else "white"
             ax.text(j, i, number.replace("-", "−"), ha="center", va="center", size=font, color=ink)
     return ax

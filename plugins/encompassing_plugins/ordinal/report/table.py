@@ -29,7 +29,7 @@ def table_report(
         pictures = {
             "residuals": residuals_picture(table),
             "null": picture(partial(plot_null_distribution, result)),
-            "posteriors": picture(partial(plot_posteriors, result)),
+            "posteriors": picture(lambda ax: plot_posteriors(result, ax).set_xlabel("Misfit λ")),
         }
     return render(
         f"{__package__}/table.html",

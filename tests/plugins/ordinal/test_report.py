@@ -1,0 +1,111 @@
+import base64
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import matplotlib
+import pandas as pd
+import pytest
+
+import encompassing as enc
+from encompassing_plugins.ordinal.report.table import table_report
+from encompassing_plugins.reading.crosstab import Crosstab
+from tests.plugins.ordinal.awkward import HOSTILE, MIGRAINE, stored
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(html)
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        if self.lasttag not in ("style", "title"):
+            self.text += data
+
+    @property
+    def pictures(self):
+        encoded = [address.split(",")[1] for address in self.addresses if "svg" in address[:20]]
+        return ["".join(ElementTree.fromstring(base64.b64decode(x)).itertext()) for x in encoded]
+
+
+def analysed(counts, preset="default"):
+    run = {"n_resamples": 19, "rng": 41, "n_jobs": 1}
+    return enc.polychoric_test(counts, preset, **run), enc.compare_copulas(counts, **run)
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    return analysed(Crosstab(10 * MIGRAINE, tuple(HOSTILE), tuple(HOSTILE), ("Removed <b>.",)))
+
+
+@pytest.fixture(scope="module")
+def html(hostile):
+    return table_report(*hostile, source="<i>{{ x }}.csv", preset="default")
+
+
+def test_the_conclusion_leads_and_the_methods_close(html):
+    parts = [
+        "Latent normality is rejected",
+        "How large",
+        "What kind",
+        "Polychoric correlation 0.6156",
+        "Does it matter",
+        "no table can test",
+        "How the file was read",
+        "Removed <b>.",
+        f"encompassing {enc.__version__} with seed 41",
+        "Olsson, U. (1979)",
+    ]
+    places = [Page(html).text.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_nothing_is_loaded_from_outside(html):
+    assert len(Page(html).pictures) == 3
+    assert all(address.startswith("data:") for address in Page(html).addresses)
+    assert not any(sign in html for sign in ("://", "url(", "@import"))
+
+
+def test_labels_stay_text_in_the_page_and_its_pictures(html):
+    page = Page(html)
+    assert not page.tags & {"script", "b", "i"}
+    assert "<i>{{ x }}.csv" in page.text
+    for label in HOSTILE:
+        assert label.replace("\x1b", "\\x1b") in page.text
+        assert label.replace("\x1b", "\\x1b") in page.pictures[0]
+
+
+def test_labels_stay_text_in_a_notebook_and_a_terminal(hostile):
+    result, _ = hostile
+    shown = Page(result._repr_html_())
+    assert not shown.tags & {"script", "b"}
+    for text in (shown.text, " ".join(str(result).split())):
+        assert text.startswith("Latent normality is rejected")
+        assert HOSTILE[0] in text
+        assert "\x1b" not in text
+
+
+def test_the_page_repeats_whatever_the_users_style_and_leaves_it_alone(hostile, html):
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
+        assert table_report(*hostile, source="<i>{{ x }}.csv", preset="default") == html
+        assert matplotlib.rcParams["text.usetex"]
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "said"),
+    [
+        ("zero_cell_2x2", "default", "This table cannot test latent normality."),
+        ("perfect_positive", "default", "on the boundary"),
+        ("independent", "paper", "19 prior predictive tables"),
+    ],
+)
+def test_awkward_tables_get_a_report(name, preset, said):
+    outcome = analysed(pd.DataFrame(stored(name)), preset)
+    text = Page(table_report(*outcome, source=name, preset=preset)).text
+    assert said in text
+    assert not {"nan", "None", "inf"} & set(text.replace(".", " ").split())
