@@ -77,7 +77,7 @@ def compare_copulas(
     best: dict[str, _Fit] = {}
     for index in np.argsort(scores, kind="stable"):
         best.setdefault(fits[index].family, fits[index])
-    tests = _Tests([fit.copula for fit in best.values()], table, n_resamples, seed)
+    tests = _Tests(list(best.values()), table, n_resamples, seed)
     pvalues = run_pieces(tests, len(best), n_jobs, "Copulas")
     free_cells = (table.counts.shape[0] - 1) * (table.counts.shape[1] - 1)
     frame = pd.DataFrame(
@@ -151,11 +151,16 @@ class _Fit:
 def _fit_all(counts: Array) -> Iterator[_Fit]:
     n = counts.sum(axis=(1, 2))
     tables = counts / n[:, None, None]
+    g2_of = {}
     for family, rotations in FAMILIES.items():
         for rotation, copula in rotations.items():
             fit = fit_tables(copula, tables, precise=True)
             # What the search leaves of an exact fit must not decide a tie.
-            g2 = np.where(fit.distance > 1e-14, 2 * n * fit.distance, 0)
+            exact = fit.distance < np.maximum(1e-4 / n, 1e-14)
+            g2 = g2_of[family] = np.where(exact, 0, 2 * n * fit.distance)
+            if family in ("t", "careless"):
+                # These hold the Gaussian copula on an edge of their range, which no search reaches.
+                g2 = np.minimum(g2, g2_of["gaussian"])
             yield _Fit(family, rotation, copula, n, fit.theta, g2)
 
 
@@ -168,12 +173,16 @@ def _scores(fits: list[_Fit]) -> Array:
 class _Tests:
     """The default test of one table under each copula. A saturated model gets NaN."""
 
-    copulas: list[Copula]
+    fits: list[_Fit]
     table: Crosstab
     n_resamples: int
     seed: int
 
     def __call__(self, index: int) -> float:
-        test = attrs.evolve(default_test(), null=self.copulas[index])
+        fit = self.fits[index]
+        test = attrs.evolve(default_test(), null=fit.copula)
         pvalue = test.run(self.table, n_resamples=self.n_resamples, rng=self.seed, n_jobs=1).pvalue
-        return np.nan if pvalue is None else pvalue
+        if pvalue is None:
+            return np.nan
+        # An exact fit has no misfit, and only rounding error would rank it among its replicates.
+        return pvalue if fit.g2[0] > 0 else 1.0

@@ -29,9 +29,9 @@ def describe_comparison(comparison: pd.DataFrame) -> list[str]:
             MARGINS_CAVEAT,
         ]
     best, fitting = comparison.iloc[0], tested[tested.pvalue > LEVEL]
-    ranking = f"The {_name(best)} ranks first by BIC, with a latent correlation of {best.rho:.3f}"
+    ranking = f"The {_name(best)} ranks first by BIC, with a latent correlation of {best.rho:z.3f}"
     if best.family != "gaussian":
-        ranking += f" against the polychoric {polychoric:.3f}"
+        ranking += f" against the polychoric {polychoric:z.3f}"
     level = f"at the {LEVEL:.0%} level"
     if fitting.empty:
         verdict = (
@@ -42,7 +42,7 @@ def describe_comparison(comparison: pd.DataFrame) -> list[str]:
         only = fitting.iloc[0]
         verdict = f"Of those tested, only the {_name(only)} is not rejected {level}."
         if only.family != "gaussian":
-            verdict += f" It moves the correlation by {abs(only.rho - polychoric):.3f}."
+            verdict += f" It moves the correlation by {abs(only.rho - polychoric):z.3f}."
     else:
         verdict = (
             f"Among the {len(fitting)} copulas that are not rejected {level}, "
@@ -56,12 +56,12 @@ def _name(row: Any) -> str:
     if row.family == "t":
         return f"{name} ({row.nu:.1f} degrees of freedom)" if row.nu < 100 else name
     if row.family == "careless":
-        return f"{name} ({row.share:.0%} careless)"
+        return f"{name} ({row.share:.1%} careless)"
     return f"{name} (rotated by {row.rotation}°)" if row.rotation else name
 
 
 def _spread(rows: pd.DataFrame, polychoric: float) -> str:
     return (
-        f"the correlation runs from {rows.rho.min():.3f} to {rows.rho.max():.3f}, at most "
-        f"{(rows.rho - polychoric).abs().max():.3f} from the polychoric one"
+        f"the correlation runs from {rows.rho.min():z.3f} to {rows.rho.max():z.3f}, at most "
+        f"{(rows.rho - polychoric).abs().max():z.3f} from the polychoric one"
     )

@@ -92,15 +92,15 @@ class _Problem:
 
 
 def _scan(problem: _Problem, precise: bool) -> Array:
-    """The most promising points of a grid: (N, tries, parameters).
-
-    The norms often have several minima, so they get a fine grid and more tries.
-    """
+    """The most promising points of a grid: (N, tries, parameters)."""
     count, q = len(problem.tables), len(problem.copula.priors)
-    if problem.loss == "kl":
-        first, others, tries = (12, 3, 2) if precise else (4 if q == 1 else 6, 2, 1)
+    # The norms often have several minima. The divergence seldom has, and hardly with one parameter.
+    if problem.loss != "kl":
+        first, others, tries = 48 if q == 1 else 32, 6, 3
+    elif precise or q > 1:
+        first, others, tries = 12, 3, 2
     else:
-        first, others, tries = 48 if q == 1 else 24, 6, 3
+        first, others, tries = 4, 1, 1
     # The points are densest in the middle. The first parameter is taken to matter most.
     axes = [
         2 * np.sinh(2.2 * ((2 * np.arange(size) + 1) / size - 1))

@@ -47,7 +47,8 @@ class StudentCopula(QuadrantCopula):
         return "a Student t copula"
 
     def named_parameters(self, theta: Array) -> dict[str, Array]:
-        return {"theta": theta[:, 0], "nu": _freedom(theta)}
+        """ν is given up to 1,000, which stands for a fit that is as good as Gaussian."""
+        return {"theta": theta[:, 0], "nu": _freedom(theta).clip(max=1000)}
 
     def shortfall(self, theta: Array, u: Cuts, v: Cuts) -> Array:
         from scipy.special import stdtrit
