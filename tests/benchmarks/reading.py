@@ -60,8 +60,8 @@ def files(rng):
             if kind == "labels":
                 frame = frame.select(pl.all().replace_strict(range(1, 6), LABELS))
             frame.write_csv(path)
-            ours = best(lambda: read_survey(path), 1)
-            peer = best(lambda: pd.read_csv(path), 1)
+            ours = best(lambda: read_survey(path), 2)
+            peer = best(lambda: pd.read_csv(path), 2)
             print(f"CSV of {kind}, {rows:,} x 25: {ours:.2f} s; pandas.read_csv alone {peer:.2f} s")
         frame.head(50_000).write_csv(path)
         tracemalloc.start()
@@ -88,7 +88,8 @@ def is_refused(data):
 
 def alarms(rng):
     """How often clean data from 0 are refused, and how often a 0 for no answer is caught."""
-    for rows, items, loading in ((100, 50, 0.0), (100, 20, 0.5), (500, 20, 0.5), (2000, 10, 0.7)):
+    designs = (100, 50, 0.0), (100, 20, 0.5), (300, 50, 0.4), (500, 20, 0.5), (2000, 10, 0.7)
+    for rows, items, loading in designs:
         clean = caught = 0
         for _ in range(300):
             clean += is_refused(answers(rows, items, 5, rng, loading))

@@ -43,7 +43,7 @@ def without_totals(
 def in_order(
     labels: Sequence[str], margin: NDArray[np.int64], ordered: bool, axis: str, notes: list[str]
 ) -> list[int]:
-    """The positions of the labels that are answers, from one end of their scale to the other."""
+    """The positions of the labels that are answers, from low to high."""
     answers = [parse_answer(label) for label in labels]
     if len({answer.key for answer in answers}) < len(answers) or any(
         is_total(label) and plain(label) != "all" for label in labels
@@ -101,7 +101,7 @@ def _arranged(
                 f"The {axis} {stray:g} lies apart from the rest of the scale. Remove it if it is "
                 "no answer; otherwise number the answers 1, 2, 3 and so on."
             )
-    if kept == ranked or (kept == ranked[::-1] and not alphabetical):
+    if kept == ranked:
         return kept
     notes.append(f"Put the {axis}s in the order of their scale: {listing(scheme.labels, 50)}.")
     return ranked

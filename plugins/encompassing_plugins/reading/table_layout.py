@@ -12,6 +12,7 @@ from encompassing_plugins.reading.words import is_total, listing, to_count
 
 Grid = list[list[str]]
 IF_SURVEY = "If it has one row a respondent, use `encompassing survey` (read_survey)."
+_DECORATION = re.compile(r"# .*|[ :]*---[-: ]*")
 _FIGURE = re.compile(r"([+-]?[\d.,' ]*\d) ?(%|\([\d.,]+ ?%\))?")
 
 
@@ -54,9 +55,7 @@ def _label(cells: Sequence[str]) -> str:
 
 def _rectangle(lines: Grid) -> Grid:
     """The lines from the headings to the last counts, even in length, with no empty column."""
-    lines = [row for row in lines if not row[0].startswith("# ")]
-    if all(len(row) == 1 for row in lines):  # typed with spaces between
-        lines = [[c.strip('"') for c in re.findall(r'"[^"]*"|\S+', row[0])] for row in lines]
+    lines = [row for row in lines if not _DECORATION.fullmatch(" ".join(row).strip()[:200])]
     figures = [sum(map(_is_figure, row)) for row in lines]
     counted = [k for k, count in enumerate(figures) if count > 1]
     if not counted:
@@ -68,7 +67,7 @@ def _rectangle(lines: Grid) -> Grid:
     first, last = min(counted + sparse), max(counted + sparse)
     while last + 1 < len(lines) and figures[last + 1]:  # left for the check of the cells
         last += 1
-    headings = [row for row in lines[:first] if sum(map(bool, row)) > 1 or not row[0]]
+    headings = [row for row in lines[:first] if any(row[1:]) and not any(map(_is_figure, row))]
     rows = [*headings[-3:], *lines[first : last + 1]]
     # R writes no cell for the corner.
     short = len(rows[0]) == width - 1 and all(len(row) == width for row in rows[1:])
@@ -84,7 +83,7 @@ def _are_codes(cells: Sequence[str]) -> bool:
     written = [cell for cell in cells if to_count(cell) is not None]
     steps = [high - low for low, high in itertools.pairwise(numbers)]
     in_turn = written == sorted(written) or list(map(to_count, written)) in (numbers, numbers[::-1])
-    even = bool(steps) and 2 * steps.count(statistics.mode(steps)) >= len(steps) + (len(steps) > 2)
+    even = bool(steps) and 2 * steps.count(statistics.mode(steps)) > len(steps)
     return even and in_turn and all(steps)
 
 

@@ -9,7 +9,7 @@ from encompassing_plugins.reading.sources.column import Labelled, Settled
 from encompassing_plugins.reading.words import fold, plain, show, to_number, vocabulary
 
 _CODE = r"([+-]?\d{1,4})"
-_LETTER_FIRST = r"([^\W\d].*)"
+_LETTER_FIRST = r"([\"'¿¡]?[^\W\d].*)"
 _CODE_FIRST = re.compile(rf"[(\[]?{_CODE}(?:\s*[=:.)\]-]+\s*|\s+\(?){_LETTER_FIRST}")
 _CODE_THEN_ANY = re.compile(rf"[(\[]?{_CODE}(?:\s*[=)\]]\s*|[:.]\s+)(.+)")
 _CODE_LAST = re.compile(rf"{_LETTER_FIRST}(?:[(\[]|= ?){_CODE}[)\]]?")

@@ -31,17 +31,26 @@ def misplaced_ends(
         edges = np.cumsum(frequencies)
         people = np.linspace(0, edges[-1], min(edges[-1], most), endpoint=False)
         codes = codes[:, np.searchsorted(edges, people, side="right")]
-    suspects = np.array(ends)
+    checked = np.array(ends)
+    z = np.full(len(ends), np.nan)
     # A few hundred rows clear most ends, at a fraction of the cost.
     if codes.shape[1] > 2 * _SCREEN_ROWS:
-        suspects = suspects[~(_z_scores(_thin(codes, _SCREEN_ROWS), suspects) < _CLEAR_Z)]
-    if not len(suspects):
+        z, _ = _z_scores(_thin(codes, _SCREEN_ROWS), checked)
+    suspect = ~(z < _CLEAR_Z)
+    if not suspect.any():
         return []
-    z = _z_scores(_thin(codes, most), suspects)
-    flagged = suspects[z > _FLAG_Z].tolist()
+    z[suspect], sizes = _z_scores(_thin(codes, most), checked[suspect])
+    flagged = z > _FLAG_Z
+    flagged[suspect] &= sizes >= _LEAST_ANSWERS
     # Among many ends, one or two pass the bar by chance.
-    by_chance = len(flagged) <= min(2, len(ends) // 10) and not (z > _SURE_Z).any()
-    return [] if by_chance else [(item, code) for item, code in flagged]
+    if flagged.sum() <= min(2, len(ends) // 10):
+        flagged &= z > _SURE_Z
+    # A code that is too rare to judge on one item may still be out of place on all together.
+    for side in checked[:, 1] == 0, checked[:, 1] > 0:
+        known = z[side & np.isfinite(z)]
+        if len(known) > 2 and known.sum() > _SURE_Z * len(known) ** 0.5:
+            flagged |= side & (z > 0)
+    return [(item, code) for item, code in checked[flagged].tolist()]
 
 
 def _thin(codes: NDArray[np.int8], most: int) -> NDArray[np.int8]:
@@ -58,8 +67,11 @@ def _centred(codes: NDArray[np.int8], used: NDArray[np.bool_]) -> tuple[NDArray,
     return values, size
 
 
-def _z_scores(codes: NDArray[np.int8], ends: NDArray[np.intp]) -> NDArray[np.float64]:
-    """How far each end's respondents lie inward of its neighbour's, or NaN if unknown."""
+def _z_scores(codes: NDArray[np.int8], ends: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
+    """How far each end's respondents lie inward of its neighbour's, and how few either has.
+
+    The first is in standard errors, and NaN if no other item can tell.
+    """
     items, end = ends[:, 0], ends[:, 1:].astype(np.int8)
     inward = np.where(end == 0, 1, -1).astype(np.int8)
     others, answered = _centred(codes, codes >= 0)
@@ -73,18 +85,24 @@ def _z_scores(codes: NDArray[np.int8], ends: NDArray[np.intp]) -> NDArray[np.flo
     sureness = np.abs(weights) * np.sqrt(shared)
     weights[sureness < _SURE_Z - 1] = 0
     scores = weights @ others
-    means, errors, sizes = [], [], []
+    enough = ((np.abs(weights) >= _LEAST_CORRELATION) & (sureness >= _SURE_Z)).any(axis=1)
+    means, spreads, sizes = [], [], []
     for chosen in (at_end, own == end + inward):
         mask = chosen.astype(np.float32)
-        count = np.maximum(np.vecdot(mask, mask), 1)
+        count = np.vecdot(mask, mask)
+        enough &= count > 0
+        count = np.maximum(count, 1)
         mask *= scores
         mean = mask.sum(axis=1) / count
         means.append(mean)
-        errors.append(np.maximum(np.vecdot(mask, mask) / count - mean**2, 0))
+        spreads.append(np.maximum(np.vecdot(mask, mask) / count - mean**2, 0))
         sizes.append(count)
     # A small group's own variance is unreliable, so it is never taken below the pooled one.
-    pooled = (errors[0] * sizes[0] + errors[1] * sizes[1]) / np.maximum(sizes[0] + sizes[1] - 2, 1)
-    variance = sum(np.maximum(e, pooled) / n for e, n in zip(errors, sizes, strict=True))
+    pooled = (spreads[0] * sizes[0] + spreads[1] * sizes[1]) / np.maximum(
+        sizes[0] + sizes[1] - 2, 1
+    )
+    variance = sum(np.maximum(e, pooled) / n for e, n in zip(spreads, sizes, strict=True))
     z = (means[0] - means[1]) / np.sqrt(variance + 1e-12)
-    related = ((np.abs(weights) >= _LEAST_CORRELATION) & (sureness >= _SURE_Z)).any(axis=1)
-    return np.where(related & (np.minimum(*sizes) >= _LEAST_ANSWERS), z, np.nan)
+    return np.where(enough & (sizes[0] + sizes[1] >= 2 * _LEAST_ANSWERS), z, np.nan), np.minimum(
+        *sizes
+    )

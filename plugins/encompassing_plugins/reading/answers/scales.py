@@ -80,7 +80,7 @@ def _degrees() -> dict[str, int]:
 
 def _split_degree(words: str) -> tuple[str, str]:
     """'very good' as ('very', 'good'), and 'agree a little' as ('a little', 'agree')."""
-    words = words.removeprefix("i ")
+    words = re.sub(r"^not (.+) at all$", r"not at all \1", words.removeprefix("i "))
     for degree in filter(None, _degrees()):
         if f"{words} ".startswith(f"{degree} "):
             return degree, words[len(degree) + 1 :]

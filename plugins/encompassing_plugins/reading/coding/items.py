@@ -26,7 +26,7 @@ def choose_items(
     wanted = set(free if request.items is None else request.items)
     skipped = {j: "excluded" for j in free if j in request.excluded}
     skipped |= {j: "not among the chosen items" for j in free if j not in wanted}
-    # When guessing, excluded columns still show which blocks there are.
+    # When guessing, excluded columns still show which blocks there are, if any is left.
     read = [j for j in free if guess or j not in skipped]
     if not guess:
         _require_few_items(len(read))
@@ -46,7 +46,11 @@ def choose_items(
             doubts.add(j, f"cannot be an ordinal item, as it holds {reason}", *choices, error=error)
     mark_strays(usable)
     if guess:
-        skipped = non_items(usable, sheet.names, request.own) | skipped
+        guessed = non_items(usable, sheet.names, request.own)
+        allowed = [candidate for candidate in usable if candidate.position not in skipped]
+        if sum(candidate.position not in guessed for candidate in allowed) < 2:
+            guessed = non_items(allowed, sheet.names, request.own)
+        skipped = guessed | skipped
     items = [candidate for candidate in usable if candidate.position not in skipped]
     _require_few_items(len(items))
     for item in items:

@@ -16,7 +16,7 @@ from encompassing_plugins.reading.words import is_named_like, plain
 _LEAST_BLOCK = 3
 # Beside longer scales, a few yes-or-no questions in a row are usually filters.
 _LEAST_YES_NO_BLOCK = 5
-_RARE = 0.12
+_RARE = 0.15
 _RANKING_ROWS = 2000
 _NAMED = {
     "platform": "an identifier, or the survey platform's own record",
@@ -59,7 +59,8 @@ def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
     if not scale and len(counts) > LONGEST_SCALE and 2 * len(counts) > sum(counts):
         return "free text"
     # "Education" may be one of a list of things to rate.
-    if inside_block or scale not in ("", "numbers", "bands", "given", "yes", "level"):
+    rated = len(counts) > 2 and scale not in ("", "numbers", "bands", "given", "level")
+    if inside_block or rated:
         return ""
     return reason_by_name(name, candidate.column.question)
 

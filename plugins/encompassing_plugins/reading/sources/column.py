@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from encompassing.limits import MAX_ITEMS, MAX_RESPONDENTS, require_at_most
+from encompassing.limits import MAX_ITEMS, MAX_RESPONDENTS, require_at_most, require_memory
 from encompassing_plugins.reading.names import Names
 
 # Well above the limit on categories, since one answer may have several spellings.
@@ -73,6 +73,12 @@ def require_few_respondents(rows: int) -> None:
 
 def require_few_columns(width: int) -> None:
     require_at_most(width, MAX_COLUMNS, "columns", "Keep only the columns that you need.")
+
+
+def require_room(cells: float) -> None:
+    """Refuse answers that memory cannot hold: coding makes a few copies of one byte each."""
+    if cells > 10**7:
+        require_memory(4 * cells, f"Coding {cells:,.0f} answers", "Keep fewer rows or columns.")
 
 
 def translate(index: NDArray[Any], codes: Sequence[int]) -> NDArray[np.int8]:

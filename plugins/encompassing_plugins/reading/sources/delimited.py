@@ -100,6 +100,8 @@ def _delimiter(start: str) -> str:
     # A quoted text may hold any mark, and may run past the end of the sample.
     lines = [line for line in _QUOTED.sub('"a"', start).split("\n") if line.strip()][:40]
     share = {mark: sum(mark in line for line in lines) for mark in _DELIMITERS}
+    if max(share.values()) < min(2, len(lines)):
+        return " "
     likely = [mark for mark in _DELIMITERS if 2 * share[mark] > max(share.values())]
     if len(likely) < 2:
         return max(share, key=share.__getitem__)

@@ -16,6 +16,7 @@ from encompassing_plugins.reading.sources.column import (
     from_numbers,
     require_few_columns,
     require_few_respondents,
+    require_room,
 )
 from encompassing_plugins.reading.words import show
 
@@ -95,6 +96,7 @@ def vector_column(cells: Any, whole: bool) -> Column:
 def _sheet(written: Collection[object], rows: int, parts: Any, whole: Whole) -> Sheet:
     require_few_respondents(rows)
     require_few_columns(len(written))
+    require_room(rows * len(written))
     names = Names(map(show, written))
     kept = whole(names)
     if isinstance(parts, np.ndarray):

@@ -10,7 +10,7 @@ import attrs
 
 from encompassing.errors import DataError
 from encompassing_plugins.reading.names import Names
-from encompassing_plugins.reading.sources.column import Sheet, require_few_columns
+from encompassing_plugins.reading.sources.column import Sheet, require_few_columns, require_room
 from encompassing_plugins.reading.sources.formats import Rows, file_format
 from encompassing_plugins.reading.sources.frames import Whole
 from encompassing_plugins.reading.sources.grid import is_blank, open_grid, texts
@@ -44,6 +44,8 @@ def file_sheet(path: Path, named: bool, whole: Whole) -> Sheet:
         tally = Tally(len(names), whole(names))
         pending = head[header.start :]
         if hasattr(grid, "chunks") and path.stat().st_size > _LARGE_FILE:
+            sizes = [len(cell) + 1 for _, row in head[len(head) // 2 :] for cell in row]
+            require_room(path.stat().st_size * len(sizes) / max(sum(sizes), 1))
             tally.add_rows(body.even(pending))
             pending = []
             for chunk in grid.chunks(tally.room, body.header):

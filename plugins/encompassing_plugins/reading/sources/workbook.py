@@ -17,6 +17,9 @@ from encompassing_plugins.reading.sources.formats import (
 )
 from encompassing_plugins.reading.words import clean
 
+_ROW = re.compile(rb'c r="[A-Z]+(\d{1,9})"')
+_COLUMN = re.compile(rb'c r="([A-Z]{1,3})\d+"[^>/]*>')
+_FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>/]*>')
 _BYTES_A_CELL = 80
 _MOST_CELLS = 2 * 10**8
 # Real sheets shrink about tenfold.
@@ -74,13 +77,14 @@ def _check_archive(path: Path) -> None:
 
 def _extent(part: IO[bytes]) -> int:
     """About how many cells, filled or not, lie in the rectangle around a sheet's values."""
-    height, width, tail = 0, 26, b""
+    height, width, tail = 0, 0, b""
     while block := part.read(2**20):
         block, tail = tail + block, block[-200:]
-        last = block.rfind(b"</c>")
-        start = block.rfind(b'<c r="', 0, max(last, 0))
-        if start >= 0 and (row := re.match(rb'<c r="[A-Z]+(\d{1,9})', block[start : start + 24])):
-            height = max(height, int(row[1]))
-        for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', block)):
+        last = block.rfind(b"c>")  # the end of the last cell that holds something
+        height = max(
+            [height, *map(int, _ROW.findall(block, max(0, last - 2**16), max(0, last))[-1:])]
+        )
+        # Past the first block, only a column beyond Z can add much.
+        for letters in set((_FAR_COLUMN if width else _COLUMN).findall(block)):
             width = max(width, sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])))
     return height * width

@@ -1,0 +1,76 @@
+"""Which columns of a file are items."""
+
+import numpy as np
+import pandas as pd
+
+from encompassing_plugins.reading.load import read_survey
+from tests.plugins.reading.helpers import answers, names, pasted, refusal, worded
+
+TRAITS = ["warm", "calm", "education", "bold", "neat", "kind"]
+
+
+def test_blocks_are_items_and_the_rest_has_a_reason(saved):
+    rng = np.random.default_rng(0)
+    ranks = pd.DataFrame(rng.random((400, 5)).argsort(axis=1) + 1).add_prefix("choice")
+    before = pd.DataFrame(
+        {
+            "ResponseId": range(400),
+            "Progress": rng.choice([50, 100], 400),
+            "shop": rng.integers(1, 4, 400),
+            "Region": rng.integers(1, 6, 400),
+        }
+    )
+    after = pd.DataFrame(
+        {
+            "What is your gender?": rng.integers(1, 3, 400),
+            "pet": rng.choice(["cat", "dog", "fish"], 400),
+            "stratum": rng.integers(1, 6, 400),
+        }
+    )
+    frame = pd.concat([before, answers().set_axis(TRAITS, axis=1), ranks, after], axis=1)
+    survey = read_survey(saved(frame))
+    assert names(survey) == TRAITS
+    reasons = {column.name: column.reason for column in survey.skipped}
+    assert list(reasons) == [*before, *ranks, *after]
+    assert reasons["choice0"] == "part of a ranking"
+    assert survey.design_columns == ("stratum",)
+    assert names(read_survey(saved(frame), exclude="5-8")) == TRAITS[4:]
+    assert names(read_survey(saved(frame), items=["shop", "Region"])) == ["shop", "Region"]
+
+
+def test_a_numbered_series_may_mix_scales(saved):
+    frame = pd.DataFrame({f"q{k}": answers(points=k, seed=k).q1 for k in (2, 3, 5, 7)})
+    assert names(read_survey(saved(frame))) == list(frame)
+    assert len(read_survey(saved(frame.set_axis(list("abcd"), axis=1))).items) == 4
+
+
+def test_an_item_stays_when_nobody_chose_an_end_or_a_stray_code_is_kept(saved):
+    frame = answers().set_axis(list("abcdef"), axis=1)
+    frame["a"] = frame.a.clip(upper=4)
+    frame.loc[:9, "f"] = 99
+    for reverse in False, True:
+        frame["a"] = 6 - frame.a if reverse else frame.a
+        assert len(read_survey(saved(frame), keep=99).items) == 6
+
+
+def test_a_misspelt_label_does_not_hide_an_item(saved):
+    frame = worded(answers()).set_axis(list("abcdef"), axis=1)
+    frame.loc[0, "f"] = "Agre"
+    message = refusal(read_survey, saved(frame))
+    assert len(read_survey(saved(frame), **pasted(message, 0)).items) == 6
+
+
+def test_a_block_of_unknown_labels_stops_the_run(saved):
+    other = worded(answers(items=3, points=3), ["nie", "oft", "immer"]).set_axis(
+        list("abc"), axis=1
+    )
+    path = saved(pd.concat([answers(), other], axis=1))
+    assert len(read_survey(path, **pasted(refusal(read_survey, path), -1)).items) == 6
+    assert len(read_survey(path, order="nie<oft<immer").items) == 9
+
+
+def test_a_tally_is_noticed_under_any_name(saved):
+    tally = answers(2000, 2).value_counts().rename("Anzahl").reset_index()
+    assert "--count-column Anzahl" in refusal(read_survey, saved(tally))
+    letters = answers(items=14).set_axis(list("abcdefghijklmn"), axis=1)
+    assert len(read_survey(saved(letters)).items) == 14
