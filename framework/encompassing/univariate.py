@@ -18,9 +18,9 @@ class UnivariateLaw(ABC):
 
     @abstractmethod
     def log_density(self, points: Array, tails: Array | None = None) -> Array:
-        """(batch, points), in the grid's coordinate.
+        """(batch, points), at increasing `points` in the grid's coordinate.
 
-        A density under 1e-12 may be rough, or zero, except where the mask `tails` is true.
+        A density under 1e-8 may be rough, or zero, except where the mask `tails` is true.
         """
 
     def density(self, grid: Grid) -> Array:

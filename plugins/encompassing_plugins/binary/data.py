@@ -18,7 +18,7 @@ def tally(bits: Array) -> Array:
 def counted(data: Any) -> Array:
     """One value an observation, 0 or 1, as a batch of one sample: [[zeros, ones]]."""
     try:
-        values = np.ma.asarray(data).astype(float).filled(np.nan)
+        values = np.ma.filled(np.ma.asarray(data).astype(float), np.nan)
     except (TypeError, ValueError) as error:
         raise DataError(
             f"Binary data must be numbers or booleans, with none missing ({error}). "

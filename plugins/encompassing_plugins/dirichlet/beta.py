@@ -16,7 +16,8 @@ from encompassing.univariate import UnivariateLaw
 
 #: Terms this far below the largest, in logarithms, are lost to rounding.
 _DEPTH = 60
-_ROUGH = math.log(1e-12)
+_ROUGH = math.log(1e-8)
+_RUN = 512
 
 
 def binomial_knots(trials: float) -> Array:
@@ -71,16 +72,21 @@ class BetaMixture(Law, UnivariateLaw):
         return self
 
     def grid(self) -> LogitPanels:
-        return self.components[self._leading(self.log_weights)].grid()
+        return self._spanning(self._leading(self.log_weights))
 
     def log_density(self, points: Array, tails: Array | None = None) -> Array:
         used = self._leading(self.log_weights)
-        each = np.exp(self.components[used].log_density(points))
+        density = np.zeros((len(self.log_weights), len(points)))
+        # With a large n each component is narrow, so a run of them reaches few of the points.
+        for run in np.array_split(used, math.ceil(len(used) / _RUN)):
+            near = slice(*points.searchsorted(self._spanning(run).knots[[0, -1]]))
+            each = np.exp(self.components[run].log_density(points[near]))
+            density[:, near] += np.exp(self.log_weights[:, run]) @ each
         with np.errstate(divide="ignore"):
-            logs = np.log(np.exp(self.log_weights[:, used]) @ each)
+            logs = np.log(density)
         if tails is not None:
             rough = tails & (logs < _ROUGH)
-            for row in np.flatnonzero(rough.any(axis=1)):
+            for row in np.flatnonzero(rough.any(axis=1)).tolist():
                 logs[row, rough[row]] = self._log_tail(row, points[rough[row]])
         return logs
 
@@ -91,6 +97,11 @@ class BetaMixture(Law, UnivariateLaw):
         used = self._leading(at_ends)
         terms = log_weights[used, None] + self.components[used].log_density(points)
         return logsumexp(terms, axis=0)
+
+    def _spanning(self, used: Array) -> LogitPanels:
+        """The grid of some components, which the outer two decide."""
+        a = self.components.a[used]
+        return self.components[used[[a.argmin(), a.argmax()]]].grid()
 
     def _leading(self, logs: Array) -> Array:
         """The components that hold each row's largest terms, and all that lie between them."""
