@@ -20,15 +20,24 @@ def numeric_column(values: Any, name: str) -> Array:
         raise DataError(
             f"{name} must be one-dimensional, got shape {column.shape}. Pass one column at a time."
         )
+    require_at_most(len(column), MAX_RESPONDENTS, "observations", "Test a random subsample.")
+    refuse_any(np.isnan(column), f"{name} has missing values (NaN)", "Drop those observations.")
+    refuse_any(np.isinf(column), f"{name} has infinite values", "Correct or drop them.")
+    return column
+
+
+def require_a_shape(column: Array, name: str) -> None:
+    """Refuse a column that is too short, or too uniform, to have a shape."""
     if len(column) < MIN_OBSERVATIONS:
         raise DataError(
             f"{name} has too few observations: {len(column)}. "
             f"The test needs at least {MIN_OBSERVATIONS}."
         )
-    require_at_most(len(column), MAX_RESPONDENTS, "observations", "Test a random subsample.")
-    refuse_any(np.isnan(column), f"{name} has missing values (NaN)", "Drop those observations.")
-    refuse_any(np.isinf(column), f"{name} has infinite values", "Correct or drop them.")
-    return column
+    if column.min() == column.max():
+        raise DataError(
+            f"{name} is constant: every value is {column[0]:g}, so it has no shape to test. "
+            "Check that it is the right column."
+        )
 
 
 def refuse_any(wrong: Array, cause: str, remedy: str) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.atoms import Atoms
 from encompassing.components.observability import ObservabilityMap
-from encompassing.errors import DataError, UntestableError
+from encompassing.errors import UntestableError
 from encompassing.experiment import Experiment, Posterior
-from encompassing_plugins.continuous.columns import numeric_column
-from encompassing_plugins.continuous.grid import Grid, distinct, find_grid
+from encompassing_plugins.continuous.columns import numeric_column, require_a_shape
+from encompassing_plugins.continuous.grid import Grid, distinct, find_grid, past_heaps
 from encompassing_plugins.continuous.null import NormalLocationScale
 
 if TYPE_CHECKING:
@@ -50,15 +50,12 @@ class NormalExperiment(Experiment):
         detect_rounding: bool,
     ) -> Self:
         x = np.sort(numeric_column(data, "x"))
-        if x[0] == x[-1]:
-            raise DataError(
-                f"x is constant: every value is {x[0]:g}, so it has no shape to test. "
-                "Check that it is the right column."
-            )
+        require_a_shape(x, "x")
         centre, unit = (0.0, 1.0) if null.proper else _mean_and_sd(x)
         x = x / unit - centre / unit
         rounded = detect_rounding and len(distinct(x)[0]) < len(x)
         grid = find_grid(x) if rounded else None
+        grid = grid and past_heaps(grid, x)
         observed = x[None] if grid is None else grid.nearest(x[None])
         return cls(null, observability, observed, len(x), centre, unit, grid, rounded)
 

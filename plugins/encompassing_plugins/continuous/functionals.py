@@ -73,19 +73,10 @@ class DistanceToNormal(Functional):
 
     def __call__(self, psi: Atoms, experiment: Experiment) -> Array:
         from encompassing_plugins.continuous.kernels import density_table, normal_misfit
+        from encompassing_plugins.continuous.rows import as_rows, sorting_order
 
-        points, weights = as_rows(psi.points), as_rows(psi.weights)
+        points, weights = as_rows(psi)
         rounded = isinstance(experiment, NormalExperiment) and experiment.rounded
         misfit = np.empty(len(points))
         normal_misfit(points, weights, sorting_order(points), density_table(), rounded, misfit)
         return np.log(np.maximum(misfit, LEAST_DISTANCE)).reshape(psi.weights.shape[:2])
-
-
-def as_rows(values: Array) -> Array:
-    """Replicates and draws on one axis, in the one array type for which the kernels compile."""
-    return np.require(values.reshape(-1, *values.shape[2:]), float, "CW")
-
-
-def sorting_order(points: Array) -> Array:
-    # The stable sort merges sorted runs, of which atoms mostly consist, in linear time.
-    return np.argsort(points, axis=1, kind="stable")

@@ -13,6 +13,8 @@ _EXACT, _ROUNDED_AGAIN = 0.02, 0.25
 #: The shares of the observations, and of their distinct values, that must lie on the grid.
 _OBSERVATIONS_ON_GRID, _VALUES_ON_GRID = 0.95, 0.6
 _MOST_STEPS = 1e12
+#: Some grid points are preferred when their count is this many standard errors too high.
+_PREFERRED = 4
 
 
 @attrs.frozen
@@ -52,6 +54,24 @@ def find_grid(values: Array) -> Grid | None:
             ].sum() >= _OBSERVATIONS_ON_GRID * len(values):
                 return grid
     return None
+
+
+def past_heaps(grid: Grid, values: Array) -> Grid:
+    """Coarsen `grid` while every fifth or second point is preferred, as by those who round to 5.
+
+    Steps stay below the standard deviation, so a smooth density cannot look like a preference.
+    """
+    cells, counts = np.unique(grid.index(values), return_counts=True)
+    # One heap alone is a feature of the distribution.
+    counts[counts.argmax()] = np.sort(counts)[-2:].min()
+    for every in (5, 2):
+        heaps = np.bincount((cells % every).astype(int), counts)
+        excess = (every * heaps.max() - heaps.sum()) / np.sqrt((every - 1) * heaps.sum())
+        if excess > _PREFERRED and every * grid.step < values.std():
+            # Half a step keeps the points of the finer grid off the edges of even cells.
+            origin = grid.origin + (heaps.argmax() + (every % 2 == 0) / 2) * grid.step
+            return past_heaps(Grid(float(origin), every * grid.step), values)
+    return grid
 
 
 def distinct(values: Array) -> tuple[Array, Array]:

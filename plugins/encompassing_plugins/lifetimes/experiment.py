@@ -16,15 +16,17 @@ from encompassing_plugins.continuous.grid import distinct, find_grid
 from encompassing_plugins.lifetimes.censoring import CensoringLaw
 from encompassing_plugins.lifetimes.estimates import maximum_likelihood
 from encompassing_plugins.lifetimes.nulls import LifetimeModel, Sampler
-from encompassing_plugins.lifetimes.rounding import Cells, read_rounded
+from encompassing_plugins.lifetimes.rounding import Rounding
 
 if TYPE_CHECKING:
     from encompassing.runner import EncompassingTest
 
+_ENOUGH_FOR_A_GRID = 8
+
 
 @attrs.frozen(eq=False)
 class CensoredExperiment(Experiment):
-    """Samples are (batch, n, 2), of times and event codes: events first, each kind in order.
+    """Samples are (batch, n, 2), of times and event codes: events first, in order.
 
     `params` holds θ alone. The censoring law has as many parameters as there are censored times,
     so each simulated sample draws its own from the posterior given the data.
@@ -37,8 +39,7 @@ class CensoredExperiment(Experiment):
     #: How many lifetimes were seen, and at how many distinct times.
     events: int
     event_times: int
-    #: Where the times are rounded, the cells that they stand for.
-    cells: Cells | None
+    rounding: Rounding | None
     censoring: CensoringLaw
     fitted: Array
     #: The posterior given the data, which every block of replicates draws from.
@@ -55,14 +56,19 @@ class CensoredExperiment(Experiment):
     ) -> Self:
         sample = np.column_stack([time, event])[np.lexsort([time, ~event])]
         event_times = len(distinct(time[event])[0])
-        grid = find_grid(time[event]) if detect_rounding else None
-        cells = None
+        # A few times lie on some coarse grid by chance, so there censored times have a say too.
+        evidence = event if event_times >= _ENOUGH_FOR_A_GRID else event | (time < time.max())
+        tied = event_times < event.sum()
+        grid = find_grid(time[evidence]) if detect_rounding and tied else None
+        rounding = None
         if grid is None:
             # An event at time 0 came before any time that could be recorded.
             sample[(sample[:, 0] == 0) & (sample[:, 1] == 1), 0] = time[time > 0].min() / 2
         else:
-            reading = read_rounded(null, sample, grid)
-            cells, sample = reading.cells, reading.sample
+            rounding, sample = Rounding.of(null, sample, grid)
+        censoring = CensoringLaw.of(sample)
+        if rounding is not None:
+            rounding.apply(sample[None])
         return cls(
             null,
             observability,
@@ -70,8 +76,8 @@ class CensoredExperiment(Experiment):
             len(sample),
             int(event.sum()),
             event_times,
-            cells,
-            CensoringLaw.of(sample),
+            rounding,
+            censoring,
             maximum_likelihood(null, sample),
             null.posterior(sample[None]),
         )
@@ -81,7 +87,7 @@ class CensoredExperiment(Experiment):
         return 8 * self.n
 
     def describe(self) -> str:
-        rounded = f", recorded in steps of {self.cells.step:.3g}" if self.cells else ""
+        rounded = f", recorded in steps of {self.rounding.step:.3g}" if self.rounding else ""
         censored = f"{self.n - self.events:,}" if self.events < self.n else "none"
         return f"that lifetimes follow {self.null.name} distribution{rounded}, with {censored} censored"
 
@@ -104,8 +110,8 @@ class CensoredExperiment(Experiment):
         lifetimes = self.null.sample(params, self.n, rng)
         lifetimes.sort(axis=1)
         samples = self.censoring.censor(lifetimes, rng)
-        if self.cells is not None:
-            self.cells.spread(samples, self.null, params)
+        if self.rounding is not None:
+            self.rounding.apply(samples)
         return samples
 
     def base_sample(self, base: Any, shape: tuple[int, ...], rng: Rng) -> Array:

@@ -88,7 +88,8 @@ def fit_rows(
     logs = np.empty(z.shape[1])
     for row in range(len(z)):
         if free_shape:
-            shapes[row] = _fit_shape(points[row], weights[row], start, bounds, logs, z[row])
+            w = weights[row % len(weights)]
+            shapes[row] = _fit_shape(points[row], w, start, bounds, logs, z[row])
         else:
             shapes[row] = 1.0
             for i in range(z.shape[1]):
@@ -99,15 +100,16 @@ def fit_rows(
 def uniformity_misfit(points: Array, weights: Array, z: Array, order: Array, out: Array) -> None:
     """p ∫(G(u) - u)² du, where G is the law of the total time on test at the events."""
     for row in range(len(z)):
+        w = weights[row % len(weights)]
         events = exposure = 0.0
         for i in range(z.shape[1]):
-            events += weights[row, i] * points[row, i, 1]
-            exposure += weights[row, i] * z[row, i]
+            events += w[i] * points[row, i, 1]
+            exposure += w[i] * z[row, i]
         per_exposure, per_event = 1 / max(exposure, TINY), 1 / max(events, TINY)
         at_risk, spent, below, total = 1.0, 0.0, 0.0, 0.0
         for position in order[row]:
             i = np.uint64(position)
-            weight, time = weights[row, i], z[row, i] * per_exposure
+            weight, time = w[i], z[row, i] * per_exposure
             share = weight * points[row, i, 1] * per_event
             gap = spent + at_risk * time - below - share / 2
             total += share * (gap * gap + share * share / 12)

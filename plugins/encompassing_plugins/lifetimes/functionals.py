@@ -12,12 +12,7 @@ from encompassing.arrays import Array
 from encompassing.atoms import Atoms
 from encompassing.components.functional import Functional
 from encompassing.experiment import Experiment
-from encompassing_plugins.continuous.functionals import (
-    LEAST_DISTANCE,
-    as_rows,
-    sorting_order,
-    unsuited,
-)
+from encompassing_plugins.continuous.functionals import LEAST_DISTANCE, unsuited
 from encompassing_plugins.lifetimes.estimates import fitted_powers
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment
 
@@ -41,10 +36,11 @@ class TotalTimeOnTest(Functional):
         return ()
 
     def __call__(self, psi: Atoms, experiment: Experiment) -> Array:
+        from encompassing_plugins.continuous.rows import as_rows, sorting_order
         from encompassing_plugins.lifetimes.fitting import uniformity_misfit
 
         null = cast(CensoredExperiment, experiment).null
-        points, weights = as_rows(psi.points), as_rows(psi.weights)
+        points, weights = as_rows(psi)
         _, z = fitted_powers(null, points, weights, float(null.shape(experiment.estimate())))
         misfit = np.empty(len(points))
         uniformity_misfit(points, weights, z, sorting_order(z), misfit)

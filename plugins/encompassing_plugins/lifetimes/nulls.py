@@ -58,18 +58,15 @@ class LifetimeModel(NullModel):
         return self.time_at(rng.standard_exponential((len(theta), n)), theta)
 
     def cdf(self, points: Array, theta: Array) -> Array:
-        return -np.expm1(-self.hazard(np.maximum(points, 0), theta))
+        with np.errstate(over="ignore"):
+            hazard = (np.maximum(points, 0) / theta[:, -1:]) ** self.shape(theta)[:, None]
+        return -np.expm1(-hazard)
 
     def shape(self, theta: Array) -> Array:
         return theta[..., 0] if self.free_shape else np.ones(theta.shape[:-1])
 
-    def hazard(self, time: Array, theta: Array) -> Array:
-        """The cumulative hazard at `time`, (rows, q), for each row of `theta`."""
-        with np.errstate(over="ignore"):
-            return (time / theta[..., -1:]) ** (theta[..., :1] if self.free_shape else 1)
-
     def time_at(self, hazard: Array, theta: Array) -> Array:
-        """The inverse of `hazard`."""
+        """The times at which the cumulative hazard is `hazard`, for each row of `theta`."""
         return (hazard ** (1 / theta[..., :1]) if self.free_shape else hazard) * theta[..., -1:]
 
     def _prior_draws(self, prior: GammaPrior, size: int, rng: Rng) -> Array:

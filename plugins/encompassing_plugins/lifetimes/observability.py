@@ -12,7 +12,7 @@ from encompassing.errors import CompositionError, DataError
 from encompassing.experiment import Experiment
 from encompassing.seeds import stream
 from encompassing.validation import instance_of
-from encompassing_plugins.continuous.columns import numeric_column, refuse_any
+from encompassing_plugins.continuous.columns import numeric_column, refuse_any, require_a_shape
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment
 from encompassing_plugins.lifetimes.nulls import LifetimeModel
 
@@ -53,6 +53,7 @@ def _checked(data: Any) -> tuple[Array, Array]:
             f"time and event have unequal lengths, {len(time):,} and {len(event):,}. "
             "Give one event code for each time."
         )
+    require_a_shape(time, "time")
     refuse_any(time < 0, "time has negative values", "Times count from the start of follow-up.")
     refuse_any(
         (event != 0) & (event != 1),
@@ -63,11 +64,6 @@ def _checked(data: Any) -> tuple[Array, Array]:
         raise DataError(
             "There are no events: every time is censored, so no lifetime was seen. "
             "Check that event is 1 or True where the lifetime was seen."
-        )
-    if time.min() == time.max():
-        raise DataError(
-            f"time is constant: every value is {time[0]:g}, so it has no shape to test. "
-            "Check that it is the right column."
         )
     return time, event == 1
 

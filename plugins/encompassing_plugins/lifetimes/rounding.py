@@ -1,8 +1,12 @@
 """Times recorded in whole days, months or any other step.
 
-Such a time says in which cell an event fell. The events of a cell are spread over it as the
-null expects, in the data and in every simulated sample alike.
+Such a time names a cell, but data do not say whether they were rounded up, off or down, and
+under a wrong guess a right model would be rejected. So a sample is read by the convention under
+which the null fits it best, and the events of each cell are spread over it as the null expects.
+Simulated samples are recorded and read in the same way, which keeps the level.
 """
+
+from typing import Self
 
 import attrs
 import numpy as np
@@ -12,102 +16,68 @@ from encompassing_plugins.continuous.grid import Grid
 from encompassing_plugins.lifetimes.estimates import maximum_likelihood
 from encompassing_plugins.lifetimes.nulls import LifetimeModel
 
-#: How far past a recorded time its cell ends, in steps.
-_ROUNDINGS = {"up": 0.0, "off": 0.5, "down": 1.0}
+#: How far past a recorded time its cell ends, in steps, when times are rounded up, off or down.
+_UP, _OFF, _DOWN = 0.0, 0.5, 1.0
 #: How far into its cell a censored subject was followed: to the middle if the cell holds
 #: censoring at any moment, and to the end if a tie always goes to the event.
 _FOLLOWED = (0.5, 1.0)
-_MOST_ROUNDS = 30
-
-
-@attrs.frozen
-class Cells:
-    """The intervals that end at `first`, `first` + `step`, and so on. The first starts at 0."""
-
-    first: float
-    step: float
-
-    def end(self, cell: Array) -> Array:
-        return np.where(cell < 0, 0, self.first + self.step * cell)
-
-    def spread(self, samples: Array, null: LifetimeModel, theta: Array) -> None:
-        """Spread the events of each sample, which come first and in order, by its row of θ."""
-        from encompassing_plugins.lifetimes.sampling import spread_events
-
-        spread_events(samples, self.first, self.step, null.shape(theta).copy(), theta[:, -1].copy())
+#: A convention this far behind in the data's log-likelihood would hardly ever win in a replicate.
+_RULED_OUT = 12
 
 
 @attrs.frozen(eq=False)
-class Reading:
-    """What rounded times mean under one convention, and how well the null then fits them."""
+class Rounding:
+    """How times are recorded, and the conventions by which a sample of them may be read."""
 
-    cells: Cells
-    sample: Array
-    log_likelihood: float
+    step: float
+    #: Rows as `grouped` defines them. The data's own comes first.
+    conventions: Array
+    free_shape: bool
+
+    @classmethod
+    def of(cls, null: LifetimeModel, sample: Array, grid: Grid) -> tuple[Self, Array]:
+        """The rounding of a `sample`, (n, 2), and that sample at the middles of its cells."""
+        # The grid's lowest point, in steps, is 0 unless the times are something like midpoints.
+        lowest = (grid.origin / grid.step + 0.15) % 1 - 0.15
+        steps = np.maximum(np.rint(sample[:, 0] / grid.step - lowest), 0)
+        lowest = lowest if lowest > 0.15 else 0.0
+        recorded = np.column_stack([steps, sample[:, 1]])
+        conventions = []
+        for past in (_UP, _OFF, _DOWN):
+            # A study that rounds up, or rounds off but never to 0, has no cell for a time of 0.
+            skipped = lowest == 0 and past != _DOWN and steps.min() > 0
+            if (first := lowest + past + skipped) > 0:
+                middles = _inside_cells(recorded, first, skipped, 0.5)
+                theta = maximum_likelihood(null, middles)
+                start = float(null.shape(theta)), theta[-1]
+                conventions += [(first, skipped, followed, *start) for followed in _FOLLOWED]
+        table = np.array(conventions, dtype=float)
+        (likelihoods,) = cls(grid.step, table, null.free_shape)._read(recorded[None].copy())
+        likelihoods = np.fmax(likelihoods, -1e300).round(6)
+        # Conventions of equal likelihood are one and the same for these data.
+        lag, ranking = np.unique(likelihoods.max() - likelihoods, return_index=True)
+        table = table[ranking[lag < _RULED_OUT]]
+        inside = _inside_cells(recorded, *table[0, :3]) * (grid.step, 1)
+        return cls(grid.step, table, null.free_shape), inside
+
+    def apply(self, samples: Array) -> None:
+        """Record and then read each sample, in place. Events come first, each kind in order."""
+        first, skipped = self.conventions[0, :2]
+        # A time at the very end of a cell must not slip into the next by rounding error.
+        cells = np.ceil(samples[..., 0] / self.step - (first + 1e-4))
+        samples[..., 0] = np.maximum(cells, 0) + skipped
+        self._read(samples)
+
+    def _read(self, recorded: Array) -> Array:
+        from encompassing_plugins.lifetimes.grouped import read_cells
+
+        likelihoods = np.empty((len(recorded), len(self.conventions)))
+        read_cells(recorded, self.conventions, self.free_shape, self.step, likelihoods)
+        return likelihoods
 
 
-def read_rounded(null: LifetimeModel, sample: Array, grid: Grid) -> Reading:
-    """The likeliest reading of a `sample`, (n, 2), with its events first and in order.
-
-    Data do not say whether they were rounded up, off or down, or who wins a tie. Under a wrong
-    guess a right model would be rejected.
-    """
-    steps = grid.index(sample[:, 0]) + np.ceil(grid.origin / grid.step - 0.75 + 1e-6)
-    lowest = float(np.mean(grid.nearest(sample[:, 0]) - steps * grid.step))
-    lowest = lowest if lowest > 0.1 * grid.step else 0.0
-    readings = []
-    for rounding, past in _ROUNDINGS.items():
-        # A study that rounds up, or rounds off but never to 0, has no cell for a time of 0.
-        skips_zero = lowest == 0 and rounding != "down" and steps.min() > 0
-        cells = Cells(lowest + (past + skips_zero) * grid.step, grid.step)
-        if cells.first > 0:
-            cell = np.maximum(steps - skips_zero, 0)
-            readings += [
-                _read(null, cells, cell, sample[:, 1] == 1, followed)
-                for followed in _FOLLOWED[: 1 if sample[:, 1].all() else 2]
-            ]
-    return max(readings, key=lambda reading: round(reading.log_likelihood, 6))
-
-
-def _read(null: LifetimeModel, cells: Cells, cell: Array, event: Array, followed: float) -> Reading:
-    # Where in the last cell a study closed is unknown, so it is closed at that cell's start.
-    last = cell == cell.max()
-    closed = last & (~event[last]).any()
-    event = event & ~closed
-    start, end = cells.end(cell - 1), cells.end(cell)
-    time = start + (end - start) * np.where(event, 0.5, np.where(closed, 0, followed))
-    sample = np.column_stack([time, event])
-    theta = maximum_likelihood(null, sample)
-    for _ in range(_MOST_ROUNDS):
-        cells.spread(sample[None], null, theta[None])
-        theta, before = maximum_likelihood(null, sample), theta
-        if np.abs(theta / before - 1).max() < 0.05 / np.sqrt(len(sample)):
-            break
-    followed_cells = cell[~closed], event[~closed], int(closed.sum()), cell.max()
-    return Reading(cells, sample, _log_likelihood(null, theta, cells, followed, *followed_cells))
-
-
-def _log_likelihood(
-    null: LifetimeModel,
-    theta: Array,
-    cells: Cells,
-    followed: float,
-    cell: Array,
-    event: Array,
-    survivors: int,
-    last: float,
-) -> float:
-    """Of the number of events in each cell, given those at risk. The censoring law is left free."""
-    used, which = np.unique(cell, return_inverse=True)
-    leaving, events = np.bincount(which), np.bincount(which, event)
-    at_risk = survivors + leaving[::-1].cumsum()[::-1]
-    start, end = cells.end(used - 1), cells.end(used)
-    points = np.stack([start, start + followed * (end - start), end])
-    before, midway, after = null.hazard(points, theta)
-    censored = (leaving - events) / np.maximum(at_risk - events, 1)
-    with np.errstate(all="ignore"):
-        hazard = after - before + np.log1p(censored * np.expm1(midway - after))
-        in_cells = events * np.log(-np.expm1(-hazard)) - (at_risk - events) * hazard
-        in_gaps = at_risk * (before - np.append(0, after[:-1]))
-        last_gap = survivors * (null.hazard(cells.end(np.array([last - 1])), theta)[0] - after[-1])
-        return float(np.nan_to_num(in_cells.sum() - in_gaps.sum() - last_gap, nan=-np.inf))
+def _inside_cells(recorded: Array, first: float, skipped: float, followed: float) -> Array:
+    """The sample in steps, with events at the middles of their cells."""
+    cell, event = recorded[:, 0] - skipped, recorded[:, 1]
+    width = np.where(cell > 0, 1, first)
+    return np.column_stack([first + cell - width * np.where(event, 0.5, 1 - followed), event])

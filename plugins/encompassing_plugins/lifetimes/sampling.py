@@ -1,6 +1,4 @@
-"""Compiled steps of drawing a censored sample."""
-
-import math
+"""The compiled step of drawing a censored sample."""
 
 import numpy as np
 
@@ -42,30 +40,3 @@ def censor(lifetimes: Array, times: Array, survival: Array, uniform: Array, out:
             for _ in range(counts[j]):
                 out[row, filled, 0], out[row, filled, 1] = times[j], 0.0
                 filled += 1
-
-
-@kernel
-def spread_events(samples: Array, first: float, step: float, shapes: Array, scales: Array) -> None:
-    """Move the events of each cell to even quantiles of the row's Weibull law in that cell.
-
-    Each row starts with its events, in order. The cells end at first, first + step, and so on.
-    """
-    n = samples.shape[1]
-    for row in range(len(samples)):
-        shape, scale, start = shapes[row], scales[row], 0
-        while start < n and samples[row, start, 1] > 0:
-            cell = max(np.ceil((samples[row, start, 0] - first) / step), 0.0)
-            high, stop = first + cell * step, start + 1
-            low = high - step if cell > 0 else 0.0
-            while stop < n and samples[row, stop, 1] > 0 and samples[row, stop, 0] <= high:
-                stop += 1
-            hazard_low, hazard_high = low / scale, high / scale
-            if shape != 1:
-                hazard_low, hazard_high = hazard_low**shape, hazard_high**shape
-            share = -math.expm1(hazard_low - hazard_high) / (stop - start)
-            for i in range(start, stop):
-                hazard = hazard_low - math.log1p(-(i - start + 0.5) * share)
-                time = scale * (hazard if shape == 1 else hazard ** (1 / shape))
-                # Far out in a tail the hazard overflows or underflows.
-                samples[row, i, 0] = time if low < time <= high else (low + high) / 2
-            start = stop

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from encompassing_plugins.continuous.grid import find_grid, past_heaps
+
+RNG = np.random.default_rng(0)
+HEIGHTS = RNG.normal(67, 3, 300)
+INCHES = np.round(HEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("values", "step"),
+    [
+        (INCHES, 1),
+        (2.54 * INCHES, 2.54),
+        ((2.54 * INCHES).astype(np.float32).astype(float), 2.54),
+        (np.round(2.54 * INCHES, 1), 2.54),
+        (np.round(2.54 * INCHES), 2.54),
+        ((INCHES - 32) / 1.8, 1 / 1.8),
+        (np.round(HEIGHTS, 2), 0.01),
+        (np.round(HEIGHTS, 1) - np.round(HEIGHTS[::-1], 1), 0.1),
+        (np.r_[INCHES, 66.5, INCHES.mean()], 1),
+        (np.r_[INCHES, 1e7], 1),
+    ],
+)
+def test_finds_the_step(values, step):
+    assert find_grid(values).step == pytest.approx(step, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [HEIGHTS, HEIGHTS.repeat(2), np.maximum(HEIGHTS, 67), np.r_[np.zeros(999), HEIGHTS[:20]]],
+)
+def test_finds_no_grid_where_there_is_none(values):
+    assert find_grid(values) is None
+
+
+@pytest.mark.parametrize("every", [1, 2, 5, 10])
+def test_preferred_digits_coarsen_the_grid(every):
+    values = np.random.default_rng(1).normal(120, 15, 4000)
+    values = np.r_[np.round(values[:2000]), every * np.round(values[2000:] / every)]
+    assert past_heaps(find_grid(values), values).step == pytest.approx(every)
+
+
+def test_one_spike_is_no_preference():
+    values = np.r_[np.round(10 * HEIGHTS), np.full(200, 670)]
+    assert past_heaps(find_grid(values), values).step == pytest.approx(1)

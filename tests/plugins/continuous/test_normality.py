@@ -1,0 +1,120 @@
+import pickle
+import tracemalloc
+
+import attrs
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import encompassing as enc
+
+X = np.random.default_rng(0).normal(size=200)
+SKEWED = np.exp(0.5 * X)
+
+
+def pvalue(x, **options):
+    return enc.normality_test(x, **{"n_resamples": 199, "rng": 0} | options).pvalue
+
+
+@pytest.mark.parametrize("x", [X, np.round(2 * X)])
+@pytest.mark.parametrize(
+    ("scale", "shift"), [(0.01, 10), (2.54, 0), (1, 1e9), (1e300, 0), (1e-300, 0)]
+)
+def test_units_do_not_matter(x, scale, shift):
+    assert pvalue(scale * x + shift) == pvalue(x) > 0.05
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        SKEWED,
+        np.round(4 * SKEWED),
+        np.maximum(X, -0.5),
+        np.r_[X, 8],
+        np.r_[np.round(X), 999],
+        np.r_[X, np.zeros(100)],
+        np.arange(1000) % 7,
+    ],
+)
+def test_departures_are_found(x):
+    assert pvalue(x) < 0.02
+
+
+@pytest.mark.parametrize("step", [1e-9, 0.3, 1])
+def test_pvalues_are_uniform_on_normal_data(step):
+    rng = np.random.default_rng(1)
+    samples = np.round(rng.normal(rng.random((200, 1)), 1, (200, 150)) / step)
+    assert np.mean([pvalue(x, n_resamples=19, rng=rng) for x in samples]) == pytest.approx(
+        0.525, abs=0.06
+    )
+
+
+def test_rounding_is_reported_and_can_be_held_against_the_null():
+    result = enc.normality_test(2.54 * np.round(X), rng=0)
+    assert "rounded to steps of 2.54" in str(result)
+    strict = attrs.evolve(result.test, observability=enc.TotalObservability(detect_rounding=False))
+    assert strict.run(np.round(X), rng=0).pvalue == 0.001
+
+
+def test_two_values_give_a_reason():
+    result = enc.normality_test(X > 0)
+    assert result.pvalue is None
+    assert "only two values" in result.reason
+
+
+def test_containers_workers_and_pickles_agree():
+    x = np.tile(X, 10) + np.linspace(0, 0.1, 2000)
+    for same in (x.tolist(), pd.Series(x), pl.Series(x), pd.DataFrame({"x": x}), x[::-1]):
+        assert pvalue(same) == pvalue(x, n_jobs=1)
+    result = pickle.loads(pickle.dumps(enc.normality_test(X, rng=0)))
+    assert result.test.run(X, rng=0).pvalue == result.pvalue
+
+
+@pytest.mark.parametrize("divergence", ["Shift", "Wasserstein"])
+def test_simulating_both_posteriors_agrees(divergence):
+    test = attrs.evolve(
+        enc.normality_test(X).test,
+        evaluation=enc.Simulation(40, 40),
+        divergence=getattr(enc, divergence)(),
+    )
+    assert test.run(SKEWED, n_resamples=39, rng=0).rejects
+    assert not test.run(np.round(3 * X), n_resamples=39, rng=0).rejects
+
+
+def test_the_null_law_is_normal():
+    experiment = enc.normality_test(X).experiment
+    law = experiment.law(np.array([[[1.0, 2.0]]]))
+    assert enc.Moments()(law, experiment)[0, 0] == pytest.approx([1, 5], abs=0.03)
+
+
+def test_posteriors_of_a_large_sample_take_little_memory():
+    result = enc.normality_test(np.random.default_rng(0).lognormal(size=20_000), n_resamples=1)
+    tracemalloc.start()
+    draws, (_, peak) = result.posteriors, tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert draws.m1.min() > draws.m0.max()
+    assert peak < 50e6
+
+
+@pytest.mark.parametrize(
+    ("x", "cause"),
+    [
+        ([1, 2, np.nan], "missing"),
+        ([1, 2, None], "missing"),
+        (np.ma.masked_equal([1, 2, 3, 4], 4), "missing"),
+        (pd.Series([1, 2, None], dtype="Int64"), "missing"),
+        ([1, 2, -np.inf], "infinite"),
+        ([2.5] * 9, "constant"),
+        ([], "too few"),
+        ([1, 2], "too few"),
+        (np.eye(3), "one-dimensional"),
+        (3.0, "one-dimensional"),
+        (["a", "b", "c"], "text"),
+        ([1j, 2, 3], "real numbers"),
+        ([[1], [2, 3]], "real numbers"),
+    ],
+)
+def test_bad_data_are_refused(x, cause):
+    with pytest.raises(enc.DataError, match=cause):
+        enc.normality_test(x)
