@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 import jinja2
-from markupsafe import Markup
 
 from encompassing import __version__
 from encompassing.results.text import printable
@@ -50,7 +49,7 @@ def picture(draw: Callable[[Axes], object], size: tuple[float, float] = (4.4, 3.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure = Figure(size, layout="constrained")
         draw(figure.add_subplot())
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+        figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
     address = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
     return Picture(address, round(96 * size[0]), round(96 * size[1]))
 
@@ -75,4 +74,6 @@ def _source(template: str) -> str:
 
 
 def _visible(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    """Spell out control characters, except in the markup that a macro returns."""
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return printable(str(value)) if is_text else value

@@ -58,7 +58,7 @@ def heat_map(
     """Colour a labelled matrix, and add its colour bar. `style` goes to `imshow`."""
     image = ax.imshow(values, aspect="auto", interpolation="none", **style)
     ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.03).set_label(legend, **LITERAL)
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     for axis, labels, points in ((ax.yaxis, rows, height), (ax.xaxis, columns, width)):
         # Labels shrink to fit, and then only every so many are drawn.
         room = 0.9 * points / len(labels)

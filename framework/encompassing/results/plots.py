@@ -114,7 +114,7 @@ def _finished(ax: Axes, x_label: str, y_label: str) -> Axes:
 
 
 def _no_test(result: EncompassingResult, ax: Axes) -> Axes:
-    message = textwrap.fill(result.conclusion(), 50)
+    message = textwrap.fill(result.conclusion(), 40)
     ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, **LITERAL)
     ax.set_axis_off()
     return ax

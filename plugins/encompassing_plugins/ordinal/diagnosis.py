@@ -69,7 +69,8 @@ class Cell:
     residual: float
 
     def __str__(self) -> str:
-        expected = "under 0.1" if self.expected < 0.1 else f"{self.expected:,.1f}"
+        digits = 1 if self.expected < 100 else 0
+        expected = "under 0.1" if self.expected < 0.1 else f"{self.expected:,.{digits}f}"
         place = f'row "{short_label(self.row)}", column "{short_label(self.column)}"'
         return f"{place} ({self.count:,} seen, {expected} expected)"
 

@@ -84,6 +84,7 @@ def test_labels_stay_text_in_a_notebook_and_a_terminal(hostile):
     result, _ = hostile
     shown = Page(result._repr_html_())
     assert not shown.tags & {"script", "b"}
+    assert "mathjax_ignore" in result._repr_html_()
     for text in (shown.text, " ".join(str(result).split())):
         assert text.startswith("Latent normality is rejected")
         assert HOSTILE[0] in text
