@@ -6,10 +6,13 @@ python -m tests.benchmarks.generic_maps times
 
 import argparse
 import time
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 import encompassing as enc
+from tests.benchmarks.floor import once, report
 from tests.framework.partition import maps
 
 
@@ -55,7 +58,7 @@ def rates(cases, sizes, sets, parts):
     for case in cases:
         for n in sizes:
             started, line = time.process_time(), f"{case:14} n = {n:<6}"
-            for wrong, count in ((False, sets), (True, max(sets // 8, 1))):
+            for wrong, count in ((False, sets), (True, max(sets // 6, 1))):
                 pvalues, refusals = [], 0
                 for seed in range(count):
                     rng = np.random.default_rng([seed, n, wrong])
@@ -72,16 +75,11 @@ def rates(cases, sizes, sets, parts):
 
 
 def times(cases, sizes):
-    for case in cases:
-        for n in sizes:
-            line = f"{case:14} n = {n:<6}"
-            for evaluation in (enc.LargeSample(), enc.Simulation()):
-                test, data = trial(case, n, False, np.random.default_rng(1), evaluation=evaluation)
-                test.run(data, n_resamples=1, n_jobs=1)
-                started = time.perf_counter()
-                test.run(data, rng=1, n_jobs=1)
-                line += f"  {type(evaluation).__name__} {time.perf_counter() - started:.2f} s"
-            print(line, flush=True)
+    for case, n, evaluation in product(cases, sizes, (enc.LargeSample(), enc.Simulation())):
+        test, data = trial(case, n, False, np.random.default_rng(1), evaluation=evaluation)
+        test.run(data, n_resamples=1, n_jobs=1)
+        taken = once(partial(test.run, data, rng=1, n_jobs=1))
+        report(f"{case}, n = {n}, {type(evaluation).__name__}", taken)
 
 
 if __name__ == "__main__":

@@ -10,24 +10,27 @@ from encompassing.arrays import Array, Rng
 from encompassing.components.base import lacking
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
-from encompassing.errors import CompositionError, DataError
-from encompassing.limits import require_at_most
+from encompassing.errors import DataError
 from encompassing.partition.cells import Cells, OwnCells, QuantileCells, cells_wanted, strays
+from encompassing.partition.checks import (
+    as_numbers,
+    checked_counts,
+    require_like_data,
+    require_size,
+    require_within_prior,
+)
 from encompassing.partition.dispersion import Dispersion
 from encompassing.partition.emulator import Adaptation, Emulator
 from encompassing.partition.exact import ExactCells
 from encompassing.partition.experiment import PartitionExperiment
 from encompassing.partition.posterior import peak
-from encompassing.partition.process import Process, as_columns, own_experiment, stacked
+from encompassing.partition.process import Process, own_experiment, stacked
 from encompassing.partition.scores import NormalScores
 from encompassing.partition.search import Search
 from encompassing.partition.surface import Surface
 from encompassing.seeds import stream
 
-MIN_OBSERVATIONS = 20
-MAX_SIMULATED = 10**6
 MAX_COLUMNS = 5
-MAX_CELLS = 400
 
 #: The emulator is part of the statistic's definition, so it is the same in every run.
 _SEED = 0
@@ -40,10 +43,10 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
     process = Process.of(null, observability, rng)
     scores = NormalScores.of(process, rng)
     reduce = getattr(observability, "reduce", None)
-    values = _numbers(data)
+    values = as_numbers(data)
     cells: Cells
     if callable(reduce):
-        cells, shape = OwnCells(reduce), _checked_counts(observability, reduce(data)).shape
+        cells, shape = OwnCells(reduce), checked_counts(observability, reduce(data)).shape
     elif values is None:
         raise DataError(
             f"{observability!r} needs numbers, one value or one row an observation. Code the "
@@ -52,9 +55,8 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
     else:
         cells, shape = _quantile_cells(observability, values, scores.size), (-1,)
     n = int(cells.count([data]).sum())
-    _require_size(observability, n)
-    middle = scores.params(np.zeros((1, scores.size)))
-    _require_like_data(process, cells, values, next(process.samples(middle, n, rng))[0], n)
+    require_size(observability, n)
+    require_like_data(process, cells, values, scores.middle, n, rng)
 
     search = Search(process, scores, cells, cells.count([data])[0], values)
     survivors = search.survivors(1, rng)
@@ -70,78 +72,26 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
 
     lost = 0
     if isinstance(cells, QuantileCells) and values is not None:
-        stray = _strays(process, scores, emulator.surface, values, rng)
+        size = max(min(100 * n, 4_000_000), 200_000)
+        stray = _strays(process, scores, emulator.surface, values, size, rng)
         if lost := int(stray.sum()):
             counts = np.append(cells.tally(values[None], ~stray), lost)
-            emulator = _with_empty_cell(emulator)
+            emulator = _with_cell(emulator, 1 / (3 * size))
     if not lost:
-        _require_within_prior(process, scores, emulator.surface, counts)
+        mode = peak(emulator.surface, counts[None])[0][0]
+        require_within_prior(process, scores, emulator.surface.box.points(mode))
     observed = counts.reshape(shape)[None]
     parts = (process, cells, scores, emulator.surface, Dispersion.of(emulator), exact, lost)
     return PartitionExperiment(null, observability, observed, n, *parts)
 
 
-def _numbers(data: Any) -> Array | None:
-    """The data as (columns, n), if they are a numeric sample."""
-    try:
-        return stacked([data])[0] if as_columns(data).ndim == 2 else None
-    except (TypeError, ValueError):
-        return None
-
-
 def _quantile_cells(observability: ObservabilityMap, values: Array, parameters: int) -> Cells:
     columns, n = values.shape
-    _require_size(observability, n)
+    require_size(observability, n)
     if columns > MAX_COLUMNS:
         purpose = f"must choose the cells for more than {MAX_COLUMNS} columns"
         raise lacking(observability, "reduce", purpose)
     return QuantileCells.of(values, cells_wanted(n, columns, parameters))
-
-
-def _checked_counts(observability: ObservabilityMap, counts: Any) -> Array:
-    counts = np.asarray(counts)
-    whole = counts.dtype.kind in "iuf" and bool(np.all((counts >= 0) & (counts == counts.round())))
-    if not whole or not 1 < counts.size <= MAX_CELLS:
-        raise CompositionError(
-            f"{type(observability).__name__}.reduce() must return the number of observations in "
-            f"each of 2 to {MAX_CELLS} cells, got shape {counts.shape} of {counts.dtype}."
-        )
-    return counts
-
-
-def _require_size(observability: ObservabilityMap, n: int) -> None:
-    if n < MIN_OBSERVATIONS:
-        raise DataError(
-            f"{observability!r} needs at least {MIN_OBSERVATIONS} observations to fill its cells, "
-            f"got {n}. Give one value or one row an observation."
-        )
-    remedy = "Test a random subsample, or give the map its own experiment(null, data)."
-    require_at_most(n, MAX_SIMULATED, "observations to simulate", remedy)
-
-
-def _require_like_data(process: Process, cells: Cells, data: Array | None, x: Any, n: int) -> None:
-    """Refuse a map whose sample `x` does not have the form of the data."""
-    name = type(process.observability).__name__
-    if isinstance(cells, OwnCells):
-        if cells.count([x]).sum() != n:
-            raise CompositionError(
-                f"{name}.reduce() must count every observation once, in the same cells for any "
-                f"sample. It counted {n} in the data and {cells.count([x]).sum()} in a sample of {n}."
-            )
-        return
-    simulated = _numbers(x)
-    if simulated is None:
-        raise lacking(process.observability, "reduce", "must count values that are not numbers")
-    if simulated.shape[1] != n:
-        raise CompositionError(
-            f"{name}.observe() returned {simulated.shape[1]} observations for {n} latent ones. "
-            "Return one value or one row for each, with NaN for any that is not seen."
-        )
-    if data is not None and len(simulated) != len(data):
-        raise DataError(
-            f"The data have {len(data)} columns, and {name}.observe() gives {len(simulated)} under "
-            f"{process.null!r}. Give the data in the form that observe() returns."
-        )
 
 
 def _pooled(process: Process, params: Array, n: int, rng: Rng) -> Array:
@@ -160,6 +110,7 @@ def _emulator(search: Search, survivors: Array, adaptation: Adaptation, rng: Rng
             confirmed = len(found) > 1 and deviances[1] < 1.2 * deviances[0] + 2
             if deviances[0] < plausible or confirmed:
                 break
+        require_within_prior(search.process, search.scores, survivors[0])
         if attempt < _ATTEMPTS:
             survivors = search.survivors(attempt + 1, rng)
     if not found:
@@ -172,10 +123,11 @@ def _emulator(search: Search, survivors: Array, adaptation: Adaptation, rng: Rng
 
 
 def _strays(
-    process: Process, scores: NormalScores, surface: Surface, values: Array, rng: Rng
+    process: Process, scores: NormalScores, surface: Surface, values: Array, size: int, rng: Rng
 ) -> Array:
+    """Which observations are unlike every one of `size` that are simulated near the fit."""
     n = values.shape[1]
-    u = rng.uniform(-0.5, 0.5, (max(200_000 // n, 4), scores.size))
+    u = rng.uniform(-0.5, 0.5, (size // n, scores.size))
     simulated = _pooled(process, scores.params(surface.box.points(u)), n, rng)
     if np.isinf(values).any() and not np.isinf(simulated).any():
         raise DataError(
@@ -186,27 +138,10 @@ def _strays(
     return strays(values, simulated)
 
 
-def _with_empty_cell(emulator: Emulator) -> Emulator:
-    """Add a cell that the null fills once in a thousand samples."""
+def _with_cell(emulator: Emulator, probability: float) -> Emulator:
+    """Add a cell that no simulated value fell in."""
     surface, extra = emulator.surface, ((0, 0), (0, 1))
     coefficients = np.pad(surface.coefficients, extra)
-    coefficients[0, -1] = np.logaddexp.reduce(coefficients[0, :-1]) - math.log(
-        1000 * emulator.expected[0].sum()
-    )
+    coefficients[0, -1] = np.logaddexp.reduce(coefficients[0, :-1]) + math.log(probability)
     counts = (np.pad(part, extra) for part in (emulator.expected, emulator.first, emulator.second))
     return Emulator(attrs.evolve(surface, coefficients=coefficients), emulator.u, *counts)
-
-
-def _require_within_prior(
-    process: Process, scores: NormalScores, surface: Surface, counts: Array
-) -> None:
-    mode = surface.box.points(peak(surface, counts[None])[0])
-    column = scores.out_in_a_tail(mode[0])
-    if column is not None:
-        of_null = column < process.theta_size
-        owner = f"{process.null!r}" if of_null else f"alpha_prior() of {process.observability!r}"
-        raise DataError(
-            f"The data call for a value of parameter {column + 1 - process.theta_size * (not of_null)} "
-            f"at or beyond {scores.params(mode)[0, column]:.4g}, where the prior of {owner} gives "
-            "out. Widen that prior, or rescale the data."
-        )

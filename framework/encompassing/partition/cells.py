@@ -11,7 +11,6 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.partition.process import stacked
 
-_LEAST_COUNT = 4
 #: Values this close, in relative terms, differ only by rounding, so no cut falls between them.
 _SAME = 1e-6
 #: A simulated value that recurs this often is an atom of X, and no accident.
@@ -48,17 +47,19 @@ class QuantileCells(Cells):
     def of(cls, values: Array, wanted: int) -> "QuantileCells":
         """About `wanted` cells for `values` of (columns, n). Coarse columns are cut first."""
         order = np.argsort([len(np.unique(column)) for column in values], kind="stable")
-        return cls._nested(values, order.tolist(), wanted)
+        return cls._nested(values, order.tolist(), wanted, 4 if values.shape[1] >= 60 else 2)
 
     @classmethod
-    def _nested(cls, values: Array, order: list[int], wanted: float) -> "QuantileCells":
+    def _nested(cls, values: Array, order: list[int], wanted: float, least: int) -> "QuantileCells":
         column, *rest = order
-        cuts = _cuts(values[column], max(round(wanted ** (1 / len(order))), 2))
+        cuts = _cuts(values[column], max(round(wanted ** (1 / len(order))), 2), least)
         if not rest:
             return cls(column, cuts, ())
         interval = np.searchsorted(cuts, values[column])
         share = wanted / (len(cuts) + 1)
-        within = (cls._nested(values[:, interval == k], rest, share) for k in range(len(cuts) + 1))
+        within = (
+            cls._nested(values[:, interval == k], rest, share, least) for k in range(len(cuts) + 1)
+        )
         return cls(column, cuts, tuple(within))
 
     @property
@@ -98,8 +99,8 @@ def _tolerance(values: Array, among: Array) -> Array:
     return _SAME * np.clip(np.abs(values), 1e-9 * spread, spread)
 
 
-def _cuts(values: Array, parts: int) -> Array:
-    """Cuts midway between neighbouring values, so that none divides an atom."""
+def _cuts(values: Array, parts: int, least: int) -> Array:
+    """Cuts midway between values, so that none divides an atom, and about `least` values apart."""
     distinct, counts = np.unique(values, return_counts=True)
     lower, upper = distinct[:-1], distinct[1:]
     apart = upper - lower > _tolerance(lower, distinct)
@@ -114,13 +115,16 @@ def _cuts(values: Array, parts: int) -> Array:
     heavy = sizes > max(n / parts, 1)
     kept = set(np.flatnonzero(heavy[:-1] | heavy[1:]))
     light = np.cumsum(np.where(heavy, 0, sizes))
-    shares = max(parts - int(heavy.sum()), 2)
-    # Laws differ most in their tails, so the outer cells are the smallest.
-    for level in (1 - np.cos(np.pi * np.arange(1, shares) / shares)) / 2:
-        kept.add(np.abs(light[:-1] - max(level * light[-1], _LEAST_COUNT)).argmin())
+    total = light[-1]
+    shares = max(min(parts - int(heavy.sum()), total // least), 2)
+    for k in range(1, shares):
+        # Laws differ most in their tails, so the outer cells are the smallest.
+        target = total * (1 - math.cos(math.pi * k / shares)) / 2
+        target = min(max(target, k * least), total - (shares - k) * least)
+        kept.add(np.abs(light[:-1] - target).argmin())
     chosen, last = [], 0
     for k in sorted(kept):
-        if below[k] - last >= _LEAST_COUNT and n - below[k] >= _LEAST_COUNT:
+        if below[k] - last >= least and n - below[k] >= least:
             chosen.append(k)
             last = below[k]
     return cuts[chosen]

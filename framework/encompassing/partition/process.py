@@ -67,6 +67,9 @@ class Process:
         if self.alpha_shape is not None:
             alpha_prior = getattr(self.observability, "alpha_prior")  # noqa: B009
             parts.append(np.reshape(alpha_prior(size, rng), (size, -1)))
+        elif not self.theta_size:
+            # A batch with no columns cannot be reshaped, so a constant stands in.
+            parts.append(np.zeros((size, 1)))
         return np.concatenate(parts, axis=1, dtype=float)
 
     def alpha(self, params: Array) -> tuple[Any, ...]:

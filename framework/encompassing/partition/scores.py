@@ -104,6 +104,11 @@ class NormalScores:
     def size(self) -> int:
         return len(self.margins)
 
+    @property
+    def middle(self) -> Array:
+        """Parameters at the heart of the prior."""
+        return self.params(np.zeros((1, self.size)))[0]
+
     def params(self, points: Array) -> Array:
         """(..., parameters), for `points` of (..., size)."""
         scores = points @ self.root.T

@@ -51,7 +51,7 @@ class Search:
     def _sample_size(self, rng: Rng) -> int:
         """A map that holds a value for each observation takes only samples of the data's size."""
         n = int(self.counts.sum())
-        middle = self.scores.params(np.zeros((1, self.scores.size)))
+        middle = self.scores.middle[None]
         try:
             counts = self.cells.count(next(self.process.samples(middle, _SHORT_SAMPLE, rng)))
         except (ValueError, IndexError, AssertionError):

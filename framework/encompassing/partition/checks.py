@@ -1,0 +1,96 @@
+"""What the generic route asks of the data and the map."""
+
+from typing import Any
+
+import numpy as np
+
+from encompassing.arrays import Array, Rng
+from encompassing.components.base import lacking
+from encompassing.components.observability import ObservabilityMap
+from encompassing.errors import CompositionError, DataError
+from encompassing.limits import require_at_most
+from encompassing.partition.cells import Cells, OwnCells
+from encompassing.partition.process import Process, as_columns, stacked
+from encompassing.partition.scores import NormalScores
+
+MIN_OBSERVATIONS = 20
+MAX_SIMULATED = 10**6
+MAX_CELLS = 400
+
+
+def as_numbers(data: Any) -> Array | None:
+    """The data as (columns, n), if they are a numeric sample."""
+    try:
+        return stacked([data])[0] if as_columns(data).ndim == 2 else None
+    except (TypeError, ValueError):
+        return None
+
+
+def checked_counts(observability: ObservabilityMap, counts: Any) -> Array:
+    counts = np.asarray(counts)
+    whole = counts.dtype.kind in "iuf" and bool(np.all((counts >= 0) & (counts == counts.round())))
+    if not whole or not 1 < counts.size <= MAX_CELLS:
+        raise CompositionError(
+            f"{type(observability).__name__}.reduce() must return the number of observations in "
+            f"each of 2 to {MAX_CELLS} cells, got shape {counts.shape} of {counts.dtype}."
+        )
+    return counts
+
+
+def require_size(observability: ObservabilityMap, n: int) -> None:
+    if n < MIN_OBSERVATIONS:
+        raise DataError(
+            f"{observability!r} needs at least {MIN_OBSERVATIONS} observations to fill its cells, "
+            f"got {n}. Give one value or one row an observation."
+        )
+    remedy = "Test a random subsample, or give the map its own experiment(null, data)."
+    require_at_most(n, MAX_SIMULATED, "observations to simulate", remedy)
+
+
+def require_like_data(
+    process: Process, cells: Cells, data: Array | None, params: Array, n: int, rng: Rng
+) -> None:
+    """Refuse a map whose samples do not have the form of the data."""
+    name, latent = type(process.observability).__name__, process.latent(params[None], n, rng)[0]
+    try:
+        x = process.observe(latent, params, rng)
+    except (ValueError, IndexError) as error:
+        raise CompositionError(
+            f"{name}.observe() failed on a latent sample of shape {latent.shape} from "
+            f"{process.null!r}: {str(error).strip()}. It must take that shape, and a covariate "
+            "must have one entry for each observation."
+        ) from error
+    if isinstance(cells, OwnCells):
+        if (counted := cells.count([x]).sum()) != n:
+            raise CompositionError(
+                f"{name}.reduce() must count every observation once, in the same cells for any "
+                f"sample. It counted {n} in the data and {counted} in a sample of {n}."
+            )
+        return
+    simulated = as_numbers(x)
+    if simulated is None:
+        raise lacking(process.observability, "reduce", "must count values that are not numbers")
+    if simulated.shape[1] != n:
+        raise CompositionError(
+            f"{name}.observe() returned {simulated.shape[1]} observations for {n} latent ones. "
+            "Return one value or one row for each, with NaN for any that is not seen."
+        )
+    if data is not None and len(simulated) != len(data):
+        raise DataError(
+            f"The data have {len(data)} columns, and {name}.observe() gives {len(simulated)} under "
+            f"{process.null!r}. Give the data in the form that observe() returns."
+        )
+
+
+def require_within_prior(process: Process, scores: NormalScores, point: Array) -> None:
+    """Refuse a fit that the prior holds back, which would pass for a wrong latent law."""
+    column = scores.out_in_a_tail(point)
+    if column is not None:
+        of_null = column < process.theta_size
+        owner = f"{process.null!r}" if of_null else f"alpha_prior() of {process.observability!r}"
+        number = 1 + (column if of_null else column - process.theta_size)
+        raise DataError(
+            f"The data put parameter {number} of {owner} at or beyond "
+            f"{scores.params(point[None])[0, column]:.4g}, where its prior gives out. "
+            "Widen that prior, or rescale the data."
+        )
