@@ -58,5 +58,5 @@ def _floats(values: Any, name: str) -> Array:
     except (TypeError, ValueError, OverflowError) as error:
         found = f"something else ({error})"
     raise DataError(
-        f"{name} must hold real numbers, got {found}. Convert it to numbers, and drop missing values."
+        f"{name} must hold real numbers, got {found}. Convert it, and drop missing values."
     )

@@ -100,7 +100,7 @@ class NormalExperiment(Experiment):
         return Atoms(points, np.broadcast_to(1 / count, points.shape))
 
     def base_sample(self, base: Any, shape: tuple[int, ...], rng: Rng) -> Array:
-        """`base` is in the data's units. The default is N(0, 1), or the centre of a proper prior."""
+        """`base` is in the data's units. The default is N(0, 1), or a proper prior's centre."""
         if base is None:
             return rng.normal(self.null.mean, self.null.sd, shape)
         return (base.rvs(size=shape, random_state=rng) - self.centre) / self.unit

@@ -5,12 +5,13 @@ import numpy as np
 
 from encompassing.arrays import Array
 
-#: Values closer than this share of the interquartile range differ by arithmetic error alone.
-_SAME = 1e-9
+#: Gaps below these shares of the interquartile range are errors of double or single precision.
+_DOUBLE_ERROR, _SINGLE_ERROR = 1e-12, 1e-4
 #: How far from its grid point a value may lie, in steps. The wider bound allows for a second
 #: rounding, as when whole inches become whole centimetres.
 _EXACT, _ROUNDED_AGAIN = 0.02, 0.25
-#: The shares of the observations, and of their distinct values, that must lie on the grid.
+#: The shares of the observations that must lie on the grid, and of the distinct values that must
+#: have a point of their own.
 _OBSERVATIONS_ON_GRID, _VALUES_ON_GRID = 0.95, 0.6
 _MOST_STEPS = 1e12
 #: Some grid points are preferred when their count is this many standard errors too high.
@@ -49,9 +50,9 @@ def find_grid(values: Array) -> Grid | None:
         if np.ptp(points) < _MOST_STEPS * step:
             grid = _refined(Grid(points[counts.argmax()], step), points, counts)
             on_grid = np.abs(points - grid.nearest(points)) <= tolerance * grid.step
-            if on_grid.mean() >= _VALUES_ON_GRID and counts[
-                on_grid
-            ].sum() >= _OBSERVATIONS_ON_GRID * len(values):
+            reached = len(np.unique(grid.index(points[on_grid]))) / len(points)
+            held = counts[on_grid].sum() / len(values)
+            if reached >= _VALUES_ON_GRID and held >= _OBSERVATIONS_ON_GRID:
                 return grid
     return None
 
@@ -79,7 +80,12 @@ def distinct(values: Array) -> tuple[Array, Array]:
     ordered = np.sort(values)
     n = len(ordered)
     spread = ordered[3 * n // 4] - ordered[n // 4] or ordered[-1] - ordered[0]
-    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > _SAME * spread / n**0.5)
+    gaps = np.diff(ordered, prepend=-np.inf)
+    same, close = gaps <= _DOUBLE_ERROR * spread, gaps <= _SINGLE_ERROR * spread
+    # Close values of a continuous variable come with ten times as many that are nearly as close.
+    if (close & ~same).sum() > 2 and (close == (gaps <= 10 * _SINGLE_ERROR * spread)).all():
+        same = close
+    starts = np.flatnonzero(~same)
     return ordered[starts], np.diff(starts, append=n)
 
 

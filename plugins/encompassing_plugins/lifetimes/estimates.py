@@ -9,7 +9,7 @@ from encompassing_plugins.lifetimes.nulls import SHAPES, LifetimeModel
 def fitted_powers(
     null: LifetimeModel, points: Array, weights: Array, start: float
 ) -> tuple[Array, Array]:
-    """The shape fitted to each row of weighted (time, event) pairs, and a multiple of time^shape."""
+    """The shape fitted to each row of weighted (time, event), and a multiple of time^shape."""
     from encompassing_plugins.lifetimes.fitting import fit_rows
 
     shapes, z = np.empty(len(points)), np.empty(points.shape[:2])

@@ -89,7 +89,8 @@ class CensoredExperiment(Experiment):
     def describe(self) -> str:
         rounded = f", recorded in steps of {self.rounding.step:.3g}" if self.rounding else ""
         censored = f"{self.n - self.events:,}" if self.events < self.n else "none"
-        return f"that lifetimes follow {self.null.name} distribution{rounded}, with {censored} censored"
+        law = f"{self.null.name} distribution"
+        return f"that lifetimes follow {law}{rounded}, with {censored} censored"
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         if self.event_times <= len(self.fitted):

@@ -26,18 +26,16 @@ _MOST_ZOOMS = 12
 _NEGLIGIBLE = 16
 
 
-def _gamma_prior() -> Any:
-    return attrs.field(
-        default=None,
-        converter=lambda prior: tuple(prior) if isinstance(prior, Iterable) else prior,
-        validator=satisfies(
-            lambda prior: (
-                prior is None
-                or (isinstance(prior, tuple) and len(prior) == 2 and all(map(is_positive, prior)))
-            ),
-            "the positive (shape, rate) of a gamma prior, or None",
-        ),
+def _as_pair(prior: Any) -> Any:
+    return tuple(prior) if isinstance(prior, Iterable) else prior
+
+
+_is_prior = attrs.validators.optional(
+    satisfies(
+        lambda prior: isinstance(prior, tuple) and len(prior) == 2 and all(map(is_positive, prior)),
+        "the positive (shape, rate) of a gamma prior, or None",
     )
+)
 
 
 class LifetimeModel(NullModel):
@@ -88,7 +86,7 @@ class Exponential(LifetimeModel):
     name: ClassVar[str] = "an exponential"
     free_shape: ClassVar[bool] = False
 
-    rate_prior: GammaPrior = _gamma_prior()
+    rate_prior: GammaPrior = attrs.field(default=None, converter=_as_pair, validator=_is_prior)
 
     def prior(self, size: int, rng: Rng) -> Array:
         return 1 / self._prior_draws(self.rate_prior, size, rng)[:, None]
@@ -113,8 +111,8 @@ class Weibull(LifetimeModel):
     name: ClassVar[str] = "a Weibull"
     free_shape: ClassVar[bool] = True
 
-    shape_prior: GammaPrior = _gamma_prior()
-    rate_prior: GammaPrior = _gamma_prior()
+    shape_prior: GammaPrior = attrs.field(default=None, converter=_as_pair, validator=_is_prior)
+    rate_prior: GammaPrior = attrs.field(default=None, converter=_as_pair, validator=_is_prior)
 
     def prior(self, size: int, rng: Rng) -> Array:
         shape = np.clip(self._prior_draws(self.shape_prior, size, rng), *SHAPES)

@@ -21,6 +21,8 @@ INCHES = np.round(HEIGHTS)
         (np.round(HEIGHTS, 1) - np.round(HEIGHTS[::-1], 1), 0.1),
         (np.r_[INCHES, 66.5, INCHES.mean()], 1),
         (np.r_[INCHES, 1e7], 1),
+        ((np.float32(2.54 * INCHES) - np.float32(2.54 * INCHES[::-1])).astype(float), 2.54),
+        ((1e6 + 0.1 * INCHES) - (1e6 + 0.1 * INCHES[::-1]), 0.1),
     ],
 )
 def test_finds_the_step(values, step):

@@ -26,7 +26,7 @@ def naive_misfit(time, weights, free_shape):
         rate = weights @ EVENT / (weights @ time**k)
         return -(weights * EVENT) @ np.log(rate * k * time ** (k - 1))
 
-    z = time ** (optimize.minimize_scalar(deviance, (0.5, 2), tol=1e-10).x if free_shape else 1)
+    z = time ** (optimize.fminbound(deviance, 0.1, 9, xtol=1e-9) if free_shape else 1)
     spent = np.minimum.outer(z[EVENT], z) @ weights / (weights @ z)
     u, p = (np.arange(100_000) + 0.5) / 100_000, weights @ EVENT
     return np.log(p * np.mean(((u[:, None] >= spent) @ weights[EVENT] / p - u) ** 2))
