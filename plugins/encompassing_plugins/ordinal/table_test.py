@@ -82,6 +82,8 @@ class PolychoricResult(EncompassingResult):
         size, kind = str(self.misfit), [str(self.diagnosis)]
         if self.rejects != bool(self.misfit.low):
             size += " Unlike the test, the interval weighs all cells alike, so the two can differ."
+        elif self.misfit.estimate and not self.rejects:
+            size += " All of it may be chance."
         if cells := self.diagnosis.cells:
             kind.append(f"Most at fault: {'; '.join(map(str, cells))}.")
         return {"How large": [size], "What kind": kind} | estimate
