@@ -57,7 +57,7 @@ class PosteriorPredictive(Calibration):
 
     def samples(self, experiment: Experiment, block: range, rng: Rng) -> Replicates:
         posterior = experiment.posterior(experiment.observed, len(block), rng)
-        return Replicates(experiment.simulate(posterior.params[0], rng), posterior.health)
+        return Replicates(experiment.replicate(posterior.params[0], rng), posterior.health)
 
 
 @attrs.frozen
@@ -69,4 +69,4 @@ class FittedNull(Calibration):
     def samples(self, experiment: Experiment, block: range, rng: Rng) -> Replicates:
         estimate = experiment.estimate()
         params = np.broadcast_to(estimate, (len(block), *estimate.shape))
-        return Replicates(experiment.simulate(params, rng))
+        return Replicates(experiment.replicate(params, rng))

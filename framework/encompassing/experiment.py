@@ -83,6 +83,13 @@ class Experiment(Component):
     def simulate(self, params: Array, rng: Rng) -> Samples:
         """Draw one sample of X for each row of `params`."""
 
+    def replicate(self, params: Array, rng: Rng) -> Samples:
+        """As `simulate`, for calibration at parameters that fit the data.
+
+        Override it to keep features of the observed sample that say nothing about the null.
+        """
+        return self.simulate(params, rng)
+
     def estimate(self) -> Array:
         """The parameters fitted to the observed sample: (parameters,)."""
         raise lacking(self, "estimate", "calibration by the fitted null needs")

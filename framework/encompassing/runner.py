@@ -52,14 +52,17 @@ class EncompassingTest:
     def run(
         self, data: Any, *, n_resamples: int = 999, rng: RngLike = None, n_jobs: int = -1
     ) -> EncompassingResult:
-        """Test `data`, in the form that the observability map takes.
+        """Test `data`, in the form that the observability map takes, or an experiment made of it.
 
         One `rng` gives the same result for any `n_jobs`, and on a cluster.
         """
         require_resamples(n_resamples)
         require_workers(n_jobs)
         seed = seed_from(rng)
-        experiment = self.observability.experiment(self.null, data)
+        bound = isinstance(data, Experiment)
+        experiment = data if bound else self.observability.experiment(self.null, data)
+        if (experiment.null, experiment.observability) != (self.null, self.observability) and bound:
+            raise CompositionError("This experiment has another null or map. Pass the data itself.")
         notes: list[str] = []
         try:
             for part in (experiment, *attrs.astuple(self, recurse=False)):
@@ -68,7 +71,8 @@ class EncompassingTest:
             return EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
 
         observed = self.statistics(experiment, experiment.observed, stream(seed, 0))
-        job = _Replicates(self, experiment, self.calibration.size(experiment, n_resamples), seed)
+        size = self.calibration.size(experiment, n_resamples + self.combination.pilot)
+        job = _Replicates(self, experiment, size, seed)
         reports = [observed.health]
         blocks = _noting_health(run_pieces(job, job.blocks, n_jobs, "Replicates"), reports)
         verdict = self.combination.pvalues(observed.values[0], blocks, experiment)

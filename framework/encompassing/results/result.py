@@ -47,7 +47,8 @@ class EncompassingResult:
     @classmethod
     def extending(cls, result: EncompassingResult, **more: Any) -> Self:
         """The same outcome as an instance of a subclass, with the fields that it adds."""
-        return cls(**attrs.asdict(result, recurse=False) | more)
+        shared = attrs.fields_dict(EncompassingResult)
+        return cls(**{name: getattr(result, name) for name in shared} | more)
 
     @property
     def n_resamples(self) -> int:

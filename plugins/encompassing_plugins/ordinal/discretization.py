@@ -14,10 +14,20 @@ from encompassing.experiment import FiniteExperiment, Loss, Posterior
 from encompassing.validation import instance_of, is_positive, satisfies
 from encompassing_plugins.dirichlet.finite import dirichlet_draws
 from encompassing_plugins.ordinal.copula import Copula
-from encompassing_plugins.ordinal.fit import TableFit, fit_tables
+from encompassing_plugins.ordinal.fit import TableFit, fit_tables, margins
 from encompassing_plugins.ordinal.likelihood import TableDensity
 from encompassing_plugins.ordinal.samplers import IndependenceMetropolis, TableSampler
 from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
+
+
+#: A table with fewer observations a cell than this is sparse.
+_SPARSE = 4
+
+
+def categories(latent: Array, thresholds: Sequence[Array]) -> Array:
+    """The interval in which each coordinate falls, among its own thresholds."""
+    codes = [np.searchsorted(cuts, latent[..., k]) for k, cuts in enumerate(thresholds)]
+    return np.stack(codes, axis=-1)
 
 
 def _frozen(prior: float | Sequence[float]) -> float | tuple[float, ...]:
@@ -50,7 +60,7 @@ class Discretization(ObservabilityMap):
 
     def observe(self, latent: Array, alpha: Sequence[Array]) -> Array:
         """Category numbers from 0. `alpha` holds the increasing thresholds of each coordinate."""
-        return np.stack([np.searchsorted(a, latent[..., k]) for k, a in enumerate(alpha)], axis=-1)
+        return categories(latent, alpha)
 
     def experiment(self, null: NullModel, data: Any) -> "TableExperiment":
         if not isinstance(null, Copula):
@@ -125,6 +135,37 @@ class TableExperiment(FiniteExperiment):
     def law(self, params: Array) -> Array:
         cells = self.null.cells(*self.split(params.reshape(-1, params.shape[-1])))
         return cells.reshape(*params.shape[:-1], *self.shape)
+
+    def replicate(self, params: Array, rng: Rng) -> Array:
+        """A sparse table's replicates keep its margins: their latent values are cut by rank.
+
+        With free margins they lose categories and grow more uneven, so they fit too well. In a
+        fuller table that does not matter, and multinomial draws cost the same at any n.
+        """
+        if self.n >= _SPARSE * self.footprint:
+            return self.simulate(params, rng)
+        rows, columns = (
+            np.repeat(np.arange(len(side)), side) for side in margins(self.observed[0])
+        )
+        x, y = self.simulate_latent(params, rng).transpose(2, 0, 1)
+        return self._tabulate(rows[np.take_along_axis(y, x.argsort(), 1).argsort()], columns)
+
+    def simulate_latent(self, params: Array, rng: Rng) -> Array:
+        return self.null.sample(self.split(params)[0], self.n, rng)
+
+    def manifest(self, latent: Array, params: Array) -> Array:
+        cuts = zip(
+            *(np.cumsum(side, axis=1)[:, :-1] for side in self.split(params)[1:]), strict=True
+        )
+        codes = np.array([categories(*each) for each in zip(latent, cuts, strict=True)])
+        return self._tabulate(codes[..., 0], codes[..., 1])
+
+    def _tabulate(self, rows: Array, columns: Array) -> Array:
+        """Tables of counts, from category numbers on the axes (samples, observations)."""
+        cells = rows * self.shape[1] + columns + self.footprint * np.arange(len(rows))[:, None]
+        return np.bincount(cells.ravel(), minlength=len(rows) * self.footprint).reshape(
+            -1, *self.shape
+        )
 
     def fit(self, psi: Array, loss: Loss = "kl") -> TableFit:
         return fit_tables(self.null, psi, loss)

@@ -5,8 +5,10 @@ from encompassing.combinations import Largest
 from encompassing.evaluations.large_sample import LargeSample
 from encompassing.evaluations.simulation import Simulation
 from encompassing.runner import EncompassingTest
+from encompassing_plugins.dirichlet.bootstrap import BayesianBootstrap
 from encompassing_plugins.dirichlet.bptv import ManifestExpectation
 from encompassing_plugins.dirichlet.process import DirichletProcess
+from encompassing_plugins.divergences.kullback_leibler import KullbackLeibler
 from encompassing_plugins.divergences.shift import Shift
 from encompassing_plugins.ordinal.discretization import Discretization
 from encompassing_plugins.ordinal.distances import Lambda0
@@ -18,7 +20,7 @@ def default_test() -> EncompassingTest:
     """The test that holds its level at the user's own parameters. The manual derives it."""
     return EncompassingTest(
         null=GaussianCopula(),
-        alternative=DirichletProcess(concentration=1e-9),
+        alternative=BayesianBootstrap(),
         observability=Discretization(),
         bptv=ManifestExpectation(),
         functional=CombinedMisfit(),
@@ -34,8 +36,6 @@ def paper_test(rows: int, columns: int) -> EncompassingTest:
     Both models give the prior the weight of one observation a cell, so that they agree on the
     margins.
     """
-    from encompassing_plugins.divergences.kullback_leibler import KullbackLeibler
-
     return EncompassingTest(
         null=GaussianCopula(),
         alternative=DirichletProcess(concentration=rows * columns),
