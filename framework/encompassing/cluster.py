@@ -61,7 +61,9 @@ def on_cluster(
         yield client
 
 
-def on_workers(job: Callable[[int], Piece], count: int, backend: Any) -> Iterator[Piece]:
+def on_workers(
+    job: Callable[[int], Piece], count: int, n_jobs: int, backend: Any
+) -> Iterator[Piece]:
     """Yield job(0), job(1), ... in order, from the client of joblib's Dask `backend`.
 
     The backend's own dispatch loses scattered data with a dead worker, and then waits for ever.
@@ -70,7 +72,9 @@ def on_workers(job: Callable[[int], Piece], count: int, backend: Any) -> Iterato
     from distributed import KilledWorker
 
     try:
-        yield from _in_order(job, count, backend)
+        # A task that waited for others could hold the last thread that might run them.
+        here = _inside_task()
+        yield from map(job, range(count)) if here else _in_order(job, count, n_jobs, backend)
     except KilledWorker as error:
         raise ClusterError(
             "One piece of the job ended every worker that tried it. Give the workers more memory, "
@@ -84,12 +88,28 @@ def on_workers(job: Callable[[int], Piece], count: int, backend: Any) -> Iterato
         ) from error
 
 
-def _in_order(job: Callable[[int], Piece], count: int, backend: Any) -> Iterator[Piece]:
+def _inside_task() -> bool:
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return False
+    return True
+
+
+def _in_order(
+    job: Callable[[int], Piece], count: int, n_jobs: int, backend: Any
+) -> Iterator[Piece]:
     def submit(*call: Any) -> Any:
         key = f"encompassing{call[0].__name__}-{uuid.uuid4().hex}"
         return backend.client.submit(*call, key=key, **backend.submit_kwargs)
 
-    ahead = PIECES_AHEAD * _threads(backend)
+    def window() -> int:
+        threads = _threads(backend)
+        return n_jobs if 0 < n_jobs < threads else PIECES_AHEAD * threads
+
+    ahead = window()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         shipped = submit(_job, _pickled(job))
@@ -107,7 +127,7 @@ def _in_order(job: Callable[[int], Piece], count: int, backend: Any) -> Iterator
             _await(pending[0], backend)
             yield pending.popleft().result()
             if index % ahead == ahead - 1:
-                ahead = PIECES_AHEAD * _threads(backend)
+                ahead = window()
     finally:
         for unwanted in (*pending, shipped):
             unwanted.release()

@@ -38,16 +38,19 @@ def run_pieces(job: Callable[[int], Piece], count: int, n_jobs: int, label: str)
 
 
 def _spread(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[Piece]:
-    backend = None if n_jobs == 1 else _chosen_backend()
+    backend = _chosen_backend()
+    is_dask = hasattr(backend, "client")
+    if backend is not None and not is_dask:
+        n_jobs = backend.effective_n_jobs(n_jobs)
     # BLAS adds in an order that depends on its number of threads, so every route gives it one.
     with thread_pools().limit(limits=1):
-        if hasattr(backend, "client"):
+        if is_dask:
             from encompassing.cluster import on_workers
 
-            yield from on_workers(_Remote(job), count, backend)
+            yield from on_workers(_Remote(job), count, n_jobs, backend)
         elif n_jobs == 1 or count == 1:
             yield from map(_Local(job), range(count))
-        elif backend is None or backend.uses_threads:
+        elif backend is None or getattr(backend, "uses_threads", False):
             yield from in_threads(_Local(job), count, n_jobs)
         else:
             yield from _in_waves(_Remote(job), count, n_jobs)
@@ -66,7 +69,7 @@ def _in_waves(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[
     """Left to itself joblib runs ahead of a slow caller, and holds every finished piece."""
     import joblib
 
-    size = _PIECES_A_WAVE * joblib.effective_n_jobs(n_jobs)
+    size = _PIECES_A_WAVE * n_jobs
     with joblib.Parallel(n_jobs=n_jobs) as workers:
         for start in range(0, count, size):
             yield from workers(map(joblib.delayed(job), range(start, min(start + size, count))))

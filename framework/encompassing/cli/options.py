@@ -44,8 +44,6 @@ def _where_asked(command: Command) -> Command:
     def placed(*args: Any, scheduler: str | None, **options: Any) -> Any:
         if scheduler is None:
             return command(*args, **options)
-        if options["n_jobs"] != -1:
-            raise click.UsageError("--scheduler uses every worker of the cluster. Drop --jobs.")
 
         from encompassing.cluster import on_cluster
 

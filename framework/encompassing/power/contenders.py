@@ -34,10 +34,11 @@ class Contender:
         options = {key: value for key, value in offered.items() if key in named and value}
         return cls(name, call, options, "rng" in named)
 
-    def __call__(self, data: Any, rng: Rng) -> tuple[float, str | None]:
+    def __call__(self, data: Any, stream: Callable[[], Rng]) -> tuple[float, str | None]:
         """The p-value, or NaN and the reason why the test refused the data."""
+        seeded = {"rng": stream()} if self.takes_rng else {}
         try:
-            result = self.call(data, **self.options, **({"rng": rng} if self.takes_rng else {}))
+            result = self.call(data, **self.options, **seeded)
         except ParameterError:
             # A bad option is no property of the data, and would fail on every data set.
             raise

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import attrs
@@ -138,7 +139,7 @@ class _Datasets:
             data = self.generators[name](n, self._stream(name, n, dataset))
             # Each test gets a copy, in case it sorts or recodes its data in place.
             return [
-                test(copy.deepcopy(data), self._stream(name, n, dataset, test.name))
+                test(copy.deepcopy(data), partial(self._stream, name, n, dataset, test.name))
                 for test in self.contenders
             ]
         except Exception as error:

@@ -20,12 +20,12 @@ def reproduce(study: str, n_resamples: int | None, as_json: bool, **run: Any) ->
     \b
     sign       Table 1 of Almeida and Mouchart (2005); exact
     power      Tables 1 and 2 of the 2007 paper; N is 500 tables a series
-    variances  its Table 3; N is 50,000 tables a sample size
+    variances  its Table 3; N is 20,000 tables a row
     migraine   its Table 5; N is 4,000 null tables a half
     """
     compute = pkgutil.resolve_name(f"{__package__}.{study}:reproduce_{study}")
     if study == "sign":
-        run = {}
+        del run["rng"]
     elif n_resamples is not None:
         run["n_resamples"] = n_resamples
     show(compute(**run), as_json)

@@ -1,7 +1,7 @@
 """The laws from which section 6 of paper 2 draws its tables."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Self
 
 import attrs
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.errors import ParameterError
 from encompassing.limits import MAX_CATEGORIES, MAX_OBSERVATIONS, require_at_most
-from encompassing.validation import is_whole, satisfies
+from encompassing.validation import instance_of, is_whole, one_of, satisfies
 from encompassing_plugins.ordinal.gaussian import GaussianCopula
 
 _categories = satisfies(
@@ -64,22 +64,62 @@ class PossibilityA(TableGenerator):
 
 @attrs.frozen
 class PossibilityB(TableGenerator):
-    """The alternative (78): a mixture of 1 + Poisson(2) bivariate normals."""
+    """The alternative (78): a mixture of 1 + Poisson(2) bivariate normals.
 
-    reading: ClassVar[str] = (
-        "The paper does not say where a threshold on [0, 1] cuts the mixture (B). "
-        "We cut at its standard normal quantile."
+    The paper does not say where a threshold on [0, 1] cuts the mixture: at a quantile of the
+    standard `"normal"`, or of the `"mixture"` itself. The thresholds follow (76), as it says,
+    unless they are `uniform`, as its Table 3 suggests.
+    """
+
+    quantiles: str = attrs.field(
+        default="normal", kw_only=True, validator=one_of("normal", "mixture")
     )
+    uniform: bool = attrs.field(default=False, kw_only=True, validator=instance_of(bool))
 
     def cells(self, size: int, rng: Rng) -> Array:
-        from scipy.special import ndtr, ndtri
+        from scipy.special import ndtri
 
+        mixtures, copula = _Mixtures.draw(size, rng), GaussianCopula()
+        margins = (
+            rng.dirichlet(np.ones(self.k), (2, size)) if self.uniform else self._margins(size, rng)
+        )
+        thresholds = margins.cumsum(axis=2)[..., :-1]
+        cuts = ndtri(thresholds) if self.quantiles == "normal" else mixtures.quantiles(thresholds)
+        within = np.diff(mixtures.below(cuts), prepend=0, append=1)
+        cells = copula.cells(copula.prior(len(mixtures.weights), rng), *within)
+        return mixtures.mixed(cells.reshape(len(cells), -1)).reshape(size, self.k, self.k)
+
+
+@attrs.frozen(eq=False)
+class _Mixtures:
+    """The margins of a batch of mixtures, whose components lie end to end on one axis."""
+
+    components: Array
+    weights: Array
+    means: Array
+
+    @classmethod
+    def draw(cls, size: int, rng: Rng) -> Self:
         components = 1 + rng.poisson(2, size)
-        total, copula = components.sum(), GaussianCopula()
-        cuts = ndtri(self._margins(size, rng).cumsum(axis=2)[..., :-1])
-        centred = cuts.repeat(components, axis=1) - rng.standard_normal((2, total, 1))
-        margins = np.diff(ndtr(centred), prepend=0, append=1)
-        weights = rng.standard_exponential((total, 1, 1))
-        weighted = weights * copula.cells(copula.prior(total, rng), *margins)
-        mixed = np.add.reduceat(weighted, components.cumsum() - components)
-        return mixed / mixed.sum(axis=(1, 2), keepdims=True)
+        total = components.sum()
+        weights = rng.standard_exponential((total, 1))
+        return cls(components, weights, rng.standard_normal((2, total, 1)))
+
+    def mixed(self, values: Array) -> Array:
+        """Average (..., components, columns) over the components of each mixture."""
+        starts = self.components.cumsum() - self.components
+        totals = np.add.reduceat(self.weights, starts)
+        return np.add.reduceat(self.weights * values, starts, axis=-2) / totals
+
+    def below(self, cuts: Array) -> Array:
+        """Each component's mass under its mixture's `cuts`, which are (2, mixtures, cuts)."""
+        from scipy.special import ndtr
+
+        return ndtr(cuts.repeat(self.components, axis=1) - self.means)
+
+    def quantiles(self, levels: Array) -> Array:
+        """By bisection of (-16, 16), to 2e-6."""
+        cuts = np.zeros_like(levels)
+        for step in 8 / 2 ** np.arange(23):
+            cuts -= step * np.sign(self.mixed(self.below(cuts)) - levels)
+        return cuts

@@ -22,6 +22,10 @@ _TABLES = 500
 _DRAWS = Simulation(null_draws=100, alternative_draws=100)
 _LAWS = {"null": NullTables, "A": PossibilityA, "B": PossibilityB}
 _TRIALS = (1, 2)
+_NOTE = (
+    "The paper does not say where a threshold on [0, 1] cuts the mixture (B). "
+    "We cut at its standard normal quantile."
+)
 
 # By k and n: (A) in trials 1 and 2, then (B).
 _PUBLISHED = {
@@ -64,7 +68,7 @@ def reproduce_power(
         "Almeida and Mouchart (2007), Tables 1 and 2: the share of k x k tables whose statistic "
         f"passes the null's 0.95 quantile ({n_resamples:,} tables a series)."
     )
-    return Reproduction(title, rows, (PossibilityB.reading,), seed, n_resamples)
+    return Reproduction(title, rows, (_NOTE,), seed, n_resamples)
 
 
 def _rate(statistics: Array, null: Array, published: float) -> Figure:

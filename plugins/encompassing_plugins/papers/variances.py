@@ -1,5 +1,6 @@
 """Table 3 of paper 2: the predictive covariance of the 15 free counts of a 4 x 4 table."""
 
+import itertools
 import math
 
 import numpy as np
@@ -21,6 +22,13 @@ _FREE = _K**2 - 1
 #: The number of tables from which the paper estimates the covariance under (B).
 _BATCH = 1000
 
+_READINGS = {"B": PossibilityB(_K), "B'": PossibilityB(_K, quantiles="mixture", uniform=True)}
+_NOTES = (
+    "B draws thresholds from (76), as the paper says, and cuts at their standard normal quantiles.",
+    "B' draws uniform thresholds, and cuts at the mixture's own quantiles. The paper does not "
+    "describe it: it is the one reading, of those tried, that gives the published figures.",
+)
+
 # By n: the determinant and the trace.
 _PUBLISHED_A = {
     20: (137193.6, 37.22426),
@@ -41,25 +49,27 @@ _PUBLISHED_B = {
 
 
 def reproduce_variances(
-    *, n_resamples: int = 50 * _BATCH, rng: RngLike = None, n_jobs: int = -1
+    *, n_resamples: int = 20 * _BATCH, rng: RngLike = None, n_jobs: int = -1
 ) -> Reproduction:
     """(A) is the closed form (79). (B) is simulated, in batches of the paper's size."""
     require_enough(n_resamples, 10 * _BATCH)
     seed, batches = seed_from(rng), n_resamples // _BATCH
-    sizes = list(_PUBLISHED_B)
+    settings = list(itertools.product(_READINGS, _PUBLISHED_B))
 
     def covariance(index: int) -> Array:
-        tables = PossibilityB(_K).tables(sizes[index // batches], _BATCH, stream(seed, index))
+        reading, n = settings[index // batches]
+        tables = _READINGS[reading].tables(n, _BATCH, stream(seed, index))
         return np.cov(tables.reshape(_BATCH, -1)[:, :_FREE], rowvar=False)
 
-    drawn = np.array(list(run_pieces(covariance, len(sizes) * batches, n_jobs, "Tables")))
+    drawn = np.array(list(run_pieces(covariance, len(settings) * batches, n_jobs, "Tables")))
     rows = [_exact(n) for n in _PUBLISHED_A]
-    rows += map(_simulated, sizes, np.split(drawn, len(sizes)))
+    for setting, covariances in zip(settings, np.split(drawn, len(settings)), strict=True):
+        rows.append(_simulated(*setting, covariances))
     title = (
         "Almeida and Mouchart (2007), Table 3: the predictive covariance of the 15 free counts of "
         f"a 4 x 4 table. (A) is exact; (B) is from {batches * _BATCH:,} tables a row."
     )
-    return Reproduction(title, rows, (PossibilityB.reading,), seed, batches * _BATCH)
+    return Reproduction(title, rows, _NOTES, seed, batches * _BATCH)
 
 
 def _exact(n: int) -> Row:
@@ -70,7 +80,7 @@ def _exact(n: int) -> Row:
     return _row("A", n, covariance, (determinant, trace), (5e-5 * determinant, 5e-7 * trace))
 
 
-def _simulated(n: int, covariances: Array) -> Row:
+def _simulated(possibility: str, n: int, covariances: Array) -> Row:
     pooled, published = covariances.mean(axis=0), _PUBLISHED_B[n]
     # One batch varies as the paper's estimate does. Determinants vary by a factor.
     reach = STANDARD_ERRORS * math.sqrt(1 + 1 / len(covariances))
@@ -78,7 +88,7 @@ def _simulated(n: int, covariances: Array) -> Row:
     ours = np.linalg.det(pooled)
     determinant = ours * abs(math.expm1(math.copysign(log_factor, published[0] - ours)))
     trace = reach * np.trace(covariances, axis1=1, axis2=2).std(ddof=1)
-    return _row("B", n, pooled, published, (determinant, trace))
+    return _row(possibility, n, pooled, published, (determinant, trace))
 
 
 def _row(
