@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyreadstat
 
 from encompassing.errors import DataError
 from encompassing_plugins.reading.crosstab import as_crosstab
@@ -63,6 +64,11 @@ def files(rng):
             ours = best(lambda: read_survey(path), 2)
             peer = best(lambda: pd.read_csv(path), 2)
             print(f"CSV of {kind}, {rows:,} x 25: {ours:.2f} s; pandas.read_csv alone {peer:.2f} s")
+        others = pd.DataFrame(answers(20_000, 25, 5, rng) + 1).add_prefix("q")
+        others.head(4000).to_excel(Path(folder, "4,000 x 25.xlsx"), index=False)
+        pyreadstat.write_sav(others, str(Path(folder, "20,000 x 25.sav")))
+        for other in sorted(Path(folder).glob("* x *")):
+            print(f"{other.name}: {best(lambda other=other: read_survey(other), 2):.2f} s")
         frame.head(50_000).write_csv(path)
         tracemalloc.start()
         read_survey(path)

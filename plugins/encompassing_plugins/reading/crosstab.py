@@ -1,7 +1,7 @@
 """A two-way table of counts, checked."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import attrs
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from encompassing.errors import DataError
 from encompassing.limits import MAX_CATEGORIES, MAX_OBSERVATIONS, require_at_most
 from encompassing_plugins.reading.answers.scales import is_answer
-from encompassing_plugins.reading.sources.frames import is_pandas, other_frame
+from encompassing_plugins.reading.sources.frames import is_pandas, other_frame, unmasked
 from encompassing_plugins.reading.survey import Survey
 from encompassing_plugins.reading.table_axis import in_order, without_totals
 from encompassing_plugins.reading.words import is_total, listing, show
@@ -93,7 +93,7 @@ def make_crosstab(
             margin = counts.sum(1 - side)
             counts = keep(side, in_order(labels[side], margin, axis.ordered, name, notes))
     for side, name in enumerate(axes):
-        filled = counts.any(1 - side)
+        filled = counts.sum(1 - side) > 0
         if not filled.all():
             empty = [label for label, some in zip(labels[side], filled, strict=True) if not some]
             notes.append(f"Dropped the empty {name}{'s' * (len(empty) > 1)} {listing(empty)}.")
@@ -108,12 +108,12 @@ def make_crosstab(
 
 
 def _matrix(counts: Any) -> NDArray[Any]:
-    if hasattr(counts, "mask"):
-        counts = np.where(counts.mask, None, counts)
+    if isinstance(counts, np.ndarray) and hasattr(counts, "mask"):
+        counts = unmasked(counts)
     try:
         table = np.asarray(counts)
     except ValueError:
-        lengths = [len(row) if np.iterable(row) else 1 for row in counts]
+        lengths = [len(row) if isinstance(row, Sized) else 1 for row in counts]
         k = next((k for k, length in enumerate(lengths) if length != lengths[0]), None)
         cause = (
             f"Row {k + 1} has {lengths[k]} cells and row 1 has {lengths[0]}"

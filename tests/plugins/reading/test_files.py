@@ -88,8 +88,9 @@ def test_a_first_row_of_answers_is_never_taken_for_names(saved):
     assert "--no-header" in refusal(
         read_survey, saved(worded(FRAME).to_csv(index=False, header=False))
     )
-    numbered = answers(items=8).set_axis(range(1, 9), axis=1)
-    assert len(read_survey(saved(numbered)).codes) == 400
+    for numbers in range(1, 9), [1.1, 1.2, 2.1]:
+        numbered = answers(items=len(numbers)).set_axis(numbers, axis=1)
+        assert len(read_survey(saved(numbered)).codes) == 400
 
 
 def test_excel_skips_a_cover_sheet(tmp_path):
@@ -184,11 +185,12 @@ def locked_archive():
         (gzip.compress(TEXT.encode()), "Unpack"),
         (archive({"data.csv": TEXT}), "Unpack"),
         (locked_archive(), "password"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
         (b"\x1c" + bytes(7) + b"ENCRYPTEDSAV" + bytes(100), "password"),
         (b"a" * 10**6, "cannot be read"),
         (b"," * 10**6 + b"a", "limit"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_unreadable_files(read, content, words, saved):
     assert words in refusal(read, saved(content))

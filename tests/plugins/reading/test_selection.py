@@ -69,8 +69,22 @@ def test_a_block_of_unknown_labels_stops_the_run(saved):
     assert len(read_survey(path, order="nie<oft<immer").items) == 9
 
 
+def test_lone_columns_are_items_once_the_only_block_is_excluded(saved):
+    frame = answers().assign(warm=answers(points=3).q1, calm=answers(points=9).q2)
+    assert names(read_survey(saved(frame), exclude="q*")) == ["warm", "calm"]
+
+
+def test_background_columns_beside_a_block_on_as_many_points(saved):
+    other = answers(seed=1)
+    frame = answers().assign(region=other.q1, educ=other.q2, b1=other.q3 > 3, b2=other.q4 > 3)
+    assert names(read_survey(saved(frame * 1))) == [*answers(), "b1", "b2"]
+
+
 def test_a_tally_is_noticed_under_any_name(saved):
     tally = answers(2000, 2).value_counts().rename("Anzahl").reset_index()
     assert "--count-column Anzahl" in refusal(read_survey, saved(tally))
+    assert "--count-column count" in refusal(
+        read_survey, saved(pd.concat([tally] * 2).rename(columns={"Anzahl": "count"}))
+    )
     letters = answers(items=14).set_axis(list("abcdefghijklmn"), axis=1)
     assert len(read_survey(saved(letters)).items) == 14

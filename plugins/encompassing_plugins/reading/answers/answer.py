@@ -53,19 +53,19 @@ def parse_answer(cell: Hashable) -> Answer:
     if isinstance(cell, Settled):
         return parse_answer(cell.label)._replace(no_answer=False)
     if isinstance(cell, Labelled):
-        code, label = parse_answer(cell.code), parse_answer(cell.label)
-        shown = label if label.label else code
-        number = label.number if code.number is None else code.number
+        code, text = parse_answer(cell.code), parse_answer(cell.label)
+        shown = text if text.label else code
+        number = text.number if code.number is None else code.number
         return shown._replace(number=number, no_answer=cell.missing or shown.no_answer)
     label = show(cell)
     key = fold(label)
     number = to_number(key.removesuffix("%").rstrip())
     if number is not None:
         return Answer(label if "%" in key else show(number), show(number), number, "", False)
-    number, text = _split_code(key) if len(key) < 500 else (None, key)
+    number, rest = _split_code(key) if len(key) < 500 else (None, key)
     # "Unfamiliar (N/A)" is no answer, and so is "Don't know/Refused".
-    parts = [plain(part) for part in (text, *re.findall(r"\(([^()]*)\)", text))]
-    halves = [plain(half) for half in re.split(r"/| or |,|;", text)]
+    parts = [plain(part) for part in (rest, *re.findall(r"\(([^()]*)\)", rest))]
+    halves = [plain(half) for half in re.split(r"/| or |,|;", rest)]
     refusals, undecided = vocabulary()["no_answer"], vocabulary()["undecided"]
     no_answer = (
         key in _BLANKS

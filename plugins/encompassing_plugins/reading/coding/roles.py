@@ -120,6 +120,8 @@ def likely_count_column(sheet: Sheet, unclaimed: Sequence[int]) -> int | None:
         # Many items make every row different anyway; a few do so only in a tally.
         exhaustive = sheet.rows >= max(math.prod(sizes) // 2, 4)
         large = numbers.max() > LONGEST_SCALE
+        if named and large and not _is_row_number(sheet.columns[j]):
+            return j
         likely = (exhaustive and large) or (named and (exhaustive or large or j == last < 10))
         if likely and rows_are_patterns(others):
             return j

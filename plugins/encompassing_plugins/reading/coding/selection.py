@@ -32,8 +32,7 @@ def non_items(
     scales = _scales(candidates)
     skipped = dict.fromkeys(_rankings(candidates), "part of a ranking")
     for k, candidate in enumerate(candidates):
-        around = [scales[c.position] for c in candidates[max(0, k - 1) : k + 2]]
-        inside = around == [around[0]] * 3 and len(candidate.counts) != 2
+        inside = _is_inside(candidates[max(0, k - 1) : k + 2], scales, names)
         if reason := _why_not(candidate, names[candidate.position], inside):
             skipped[candidate.position] = reason
     rest = [c for c in candidates if c.position not in skipped]
@@ -44,9 +43,21 @@ def non_items(
             c.position: "shares its scale with no block" for c in rest if c.position not in members
         }
     else:
-        lone = {c.position: reason for c in rest if (reason := _why_unlikely(c))}
+        sharing = Counter(scales[c.position] for c in rest)
+        alone = (c for c in rest if sharing[scales[c.position]] == 1 or c.scheme.numbers)
+        lone = {c.position: reason for c in alone if (reason := _why_unlikely(c))}
         lone = lone if len(rest) - len(lone) >= 2 else {}
     return skipped | lone
+
+
+def _is_inside(three: Sequence[Candidate], scales: dict[int, Hashable], names: Names) -> bool:
+    """Whether the middle column stands in a list of things rated on one scale."""
+    if len(three) < 3 or len({scales[c.position] for c in three}) > 1:
+        return False
+    beside = [names[c.position] for c in three[::2]]
+    return len(three[1].counts) != 2 and not any(
+        reason_by_name(name, "") or (_stem(name) and three[1].scheme.numbers) for name in beside
+    )
 
 
 def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
@@ -133,9 +144,8 @@ def _block_members(
         else:
             least = _LEAST_YES_NO_BLOCK if graded and worded else _LEAST_BLOCK
         # Tallies, such as times a week, may be as long by chance.
-        ragged = (
-            not worded and scale > LONGEST_SCALE and any(len(c.core) < 0.9 * scale for c in run)
-        )
+        points = scale if isinstance(scale, int) else 0
+        ragged = points > LONGEST_SCALE and any(len(c.core) < 0.9 * points for c in run)
         if len(run) >= least and scale != 1 and not ragged:
             blocks.add(scale)
     members = {c.position for c in candidates if scales[c.position] in blocks}
@@ -146,7 +156,11 @@ def _block_members(
 
 def _companions(candidates: Sequence[Candidate], members: set[int], names: Names) -> set[int]:
     """Columns that belong to a block although their answers span a little less or more."""
-    stems = {_stem(names[j]) for j in members} - {None}
+    series = Counter(
+        _stem(names[c.position]) for c in candidates if 0 < len(c.core) <= LONGEST_SCALE
+    )
+    stems = {_stem(names[j]) for j in members} | {stem for stem in series if series[stem] > 1}
+    stems.discard(None)
     block = {c.position: c for c in candidates if c.position in members}
     found = set()
     order = [c for c in candidates if c.scheme.scale]
@@ -196,7 +210,7 @@ def _ranks(candidate: Candidate) -> np.ndarray | None:
 
 
 def _never_tie(ranks: np.ndarray, other: np.ndarray) -> bool:
-    return np.count_nonzero(ranks == other) <= 0.01 * np.count_nonzero(ranks + other > 0)
+    return bool(np.count_nonzero(ranks == other) <= 0.01 * np.count_nonzero(ranks + other > 0))
 
 
 def _fill_places(ranks: np.ndarray) -> bool:

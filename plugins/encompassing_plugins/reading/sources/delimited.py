@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, TextIO
 import charset_normalizer
 
 from encompassing.errors import DataError
-from encompassing_plugins.reading.sources.formats import SAVE_AS
 
 if TYPE_CHECKING:
     from encompassing_plugins.reading.sources.scanner import Chunk
@@ -74,7 +73,10 @@ def text_rows(path: Path) -> Iterator[TextRows]:
     """Open a text file in whatever encoding it has."""
     best = charset_normalizer.from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS).best()
     if best is None or 100 * len(re.findall("[\x00-\x08]", str(best))) > len(str(best)):
-        raise DataError(f"{path.name} is not text, nor a format that can be read. {SAVE_AS}")
+        raise DataError(
+            f"{path.name} is not text in a known encoding, nor a format that can be read. Save the "
+            "data as CSV in UTF-8, or as an Excel, SPSS or Stata file."
+        )
     with path.open(encoding="utf_8_sig" if best.encoding == "utf_8" else best.encoding) as file:
         try:
             yield TextRows(path, file)

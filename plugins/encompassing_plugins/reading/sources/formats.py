@@ -13,7 +13,6 @@ Format = Literal["text", "workbook", "spss", "stata"]
 # Each row with the number of its line in the file.
 Rows = Iterable[tuple[int, Sequence[Any]]]
 
-SAVE_AS = "Save the data as CSV, Excel, SPSS or Stata."
 LOCKED = "is protected by a password. Save a copy without one."
 _PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!", b"\x28\xb5\x2f\xfd")
 

@@ -1,7 +1,7 @@
 """Arrays and data frames as columns."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,11 @@ def is_pandas(data: object, kind: str = "DataFrame") -> bool:
     return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
 
 
+def unmasked(masked: Any) -> np.ndarray:
+    """A masked array with NaN for what it hides."""
+    return np.asarray(masked.astype(float if masked.dtype.kind in "iuf" else object).filled(np.nan))
+
+
 def other_frame(data: object) -> Any:
     """A Polars or Arrow frame behind Narwhals' interface, or None for anything else."""
     if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "collect"):
@@ -58,7 +63,7 @@ def frame_sheet(data: Any, whole: Whole) -> Sheet:
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
-        lengths = {len(cells) if np.iterable(cells) else -1 for cells in data.values()}
+        lengths = {len(cells) if isinstance(cells, Sized) else -1 for cells in data.values()}
         if len(lengths) != 1 or -1 in lengths:
             raise DataError(f"The columns are not sequences of one length. {_SHAPE}")
         return _sheet(data, lengths.pop(), list(data.values()), whole)
@@ -109,7 +114,7 @@ def _sheet(written: Collection[object], rows: int, parts: Any, whole: Whole) -> 
 def _array(data: Any) -> np.ndarray:
     if isinstance(data, np.ndarray):
         if hasattr(data, "mask"):
-            return np.where(data.mask, np.nan if data.dtype.kind in "iuf" else None, data)
+            return unmasked(data)
         return np.asarray(data)
     try:
         array = np.asarray(data)

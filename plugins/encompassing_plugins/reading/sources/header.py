@@ -94,6 +94,10 @@ def _holds_answers(row: Sequence[str], body: Sequence[list[str]]) -> bool:
         highest = max((to_number(c) or 0 for _, under in columns[1:] for c in under), default=0)
         if highest < (numbers[-1] or 0):
             return False
+    # So are columns numbered 1.1, 1.2 and so on, above answers that never take those values.
+    unseen = [cell not in under and 4 * len(set(under)) <= len(under) for cell, under in columns]
+    if len(set(numbers)) == len(numbers) > 2 and all(unseen):
+        return False
     like_answers = [
         to_number(cell) is not None
         or (cell in under and len(set(under)) > 1 and row not in body)

@@ -49,7 +49,7 @@ def file_sheet(path: Path, named: bool, whole: Whole) -> Sheet:
             tally.add_rows(body.even(pending))
             pending = []
             for chunk in grid.chunks(tally.room, body.header):
-                tally.add_coded(chunk.values, chunk.index)
+                tally.add_coded(chunk.values, chunk.codes)
         for block in body.blocks(itertools.chain(pending, grid)):
             tally.add_rows(block)
     columns = [

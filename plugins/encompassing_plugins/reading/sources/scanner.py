@@ -19,7 +19,7 @@ class Chunk(NamedTuple):
     """Rows as each column's distinct cells, and which of them each row holds."""
 
     values: list[list[str]]
-    index: NDArray[np.int32]
+    codes: NDArray[np.int32]
     size: int  # of the text that the rows took, in bytes
     lines: int
 
@@ -27,7 +27,7 @@ class Chunk(NamedTuple):
 def scan(text: bytes, delimiter: str, most: Sequence[int]) -> Chunk:
     """The leading regular rows of `text`, noting at `most` so many distinct cells a column."""
     buffer = np.frombuffer(text, np.uint8)
-    rows = min(np.count_nonzero(buffer == _NEWLINE), len(text) // len(most)) + 1
+    rows = min(int(np.count_nonzero(buffer == _NEWLINE)), len(text) // len(most)) + 1
     room = np.minimum(most, rows)
     bits = int(4 * room.sum() + 1).bit_length()
     index = np.zeros((len(most), rows), np.int32)
@@ -87,7 +87,7 @@ def _scan(
             if text[at] != (_NEWLINE if column == width - 1 else delimiter):
                 return done
             end = at - np.uint64(quoted)
-            filled |= end > start
+            filled |= bool(end > start)
             at += one
             if used[column] == room[column]:
                 continue

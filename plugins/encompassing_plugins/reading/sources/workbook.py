@@ -1,5 +1,6 @@
 """Rows of Excel and OpenDocument workbooks."""
 
+import mmap
 import re
 import zipfile
 from collections.abc import Generator
@@ -31,6 +32,8 @@ def workbook_rows(path: Path, notes: list[str]) -> Generator[tuple[int, list[Any
     with refusing_damage(path), path.open("rb") as file:
         if file.read(2) == b"PK":
             _check_archive(path)
+        elif _is_encrypted(file):
+            raise DataError(f"{path.name} {LOCKED}")
         file.seek(0)
         try:
             book = CalamineWorkbook.from_filelike(file)
@@ -48,6 +51,12 @@ def workbook_rows(path: Path, notes: list[str]) -> Generator[tuple[int, list[Any
         if len(sheets) > 1:
             notes.append(f"Read the sheet {clean(sheet.name)!r}, one of {len(sheets)}.")
         yield from enumerate(sheet.iter_rows(), 1)
+
+
+def _is_encrypted(file: IO[bytes]) -> bool:
+    """Excel wraps a locked workbook in its older container, under this name."""
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find("EncryptedPackage".encode("utf_16_le")) >= 0
 
 
 def _check_archive(path: Path) -> None:
