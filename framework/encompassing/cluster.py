@@ -1,5 +1,6 @@
 """Run the pieces of a job on a Dask cluster."""
 
+import logging
 import pickle
 import uuid
 import warnings
@@ -57,8 +58,21 @@ def on_cluster(
             "give the address that it printed, such as 'tcp://HOST:8786'."
         ) from error
     options = {"client": client, "wait_for_workers_timeout": worker_timeout}
-    with client, joblib.parallel_config(backend="dask", **options):
-        yield client
+    try:
+        with joblib.parallel_config(backend="dask", **options):
+            yield client
+    finally:
+        _close_quietly(client)
+
+
+def _close_quietly(client: Any) -> None:
+    """A client that is still looking for a lost scheduler logs a traceback as it closes."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        client.close()
+    finally:
+        log.disabled = was_disabled
 
 
 def on_workers(
@@ -134,7 +148,7 @@ def _in_order(
 
 
 def _pickled(job: Callable[[int], Any]) -> bytes:
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     try:
         return bytes(cloudpickle.dumps(job))

@@ -1,6 +1,6 @@
 """The time of each reproduction, and what workers add to a small job.
 
-Name studies, or `small`, to time only those: python -m tests.benchmarks.reproduce power
+Name studies, `small` or `backends` to time only those: python -m tests.benchmarks.reproduce power
 """
 
 import subprocess
@@ -42,10 +42,32 @@ def small_jobs():
             report(f"{name}, n_jobs={n_jobs}", seconds(partial(job, rng=1, n_jobs=n_jobs)))
 
 
+def backends():
+    import joblib
+    from distributed import LocalCluster
+
+    tables = enc.PossibilityA()
+    study = partial(enc.power_study, enc.polychoric_test, tables, 200, n_resamples=199, rng=1)
+    study(n_datasets=10)
+    report("1,000 data sets, one worker", once(partial(study, n_jobs=1)))
+    report("1,000 data sets, threads", once(study))
+    with joblib.parallel_config(backend="loky"):
+        report("1,000 data sets, processes, with their start", once(study))
+        report("1,000 data sets, processes, again", once(study))
+    with (
+        LocalCluster(threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        enc.on_cluster(cluster.scheduler_address),
+    ):
+        study(n_datasets=50)
+        report("1,000 data sets, local Dask cluster, again", once(study))
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["small", "sign", "variances", "power", "migraine"]:
+    for name in sys.argv[1:] or ["small", "backends", "sign", "variances", "power", "migraine"]:
         if name == "small":
             small_jobs()
+        elif name == "backends":
+            backends()
         else:
             # A short run compiles the kernels.
             reproduce("power", "--resamples", "20")

@@ -97,6 +97,16 @@ def test_a_power_study_has_the_same_bits_on_the_cluster(address):
     np.testing.assert_array_equal(remote.values, study(n_jobs=1).values)
 
 
+def test_a_questionnaire_has_the_same_bits_on_the_cluster(address):
+    rng = np.random.default_rng(0)
+    answers = np.digitize(rng.standard_normal((300, 5)) + rng.standard_normal((300, 1)), [-1, 0, 1])
+    local = enc.survey_test(answers, n_resamples=499, rng=2, n_jobs=1)
+    with enc.on_cluster(address):
+        remote = enc.survey_test(answers, n_resamples=499, rng=2)
+    assert remote.null_distribution.tobytes() == local.null_distribution.tobytes()
+    assert remote.pairs.equals(local.pairs)
+
+
 def test_a_command_runs_on_the_cluster(address):
     with distributed.Client(address) as client, distributed.get_task_stream(client) as tasks:
         remote = table_command("--scheduler", address)

@@ -66,9 +66,10 @@ class PowerStudy:
 
         if not is_positive(level) or level >= 1:
             raise ParameterError(f"level must be between 0 and 1, got {level!r}.")
-        return pd.DataFrame([self._row(*cell, level) for cell in np.ndindex(self.values.shape[:3])])
+        cells = np.ndindex(self.values.shape[:3])
+        return pd.DataFrame([self._row(level, *cell) for cell in cells])
 
-    def _row(self, test: int, generator: int, size: int, level: float) -> dict[str, Any]:
+    def _row(self, level: float, test: int, generator: int, size: int) -> dict[str, Any]:
         pvalues = self.values[test, generator, size]
         raw = raw_rate(pvalues, level)
         row = {

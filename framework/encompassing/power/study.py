@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import itertools
+import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -57,7 +58,7 @@ def power_study(
     if n_resamples is not None:
         require_resamples(n_resamples)
     shape = (len(contenders), len(named), len(grid), int(n_datasets))
-    require_memory(_BYTES_A_PVALUE * np.prod(shape), "The study", "Ask for fewer data sets.")
+    require_memory(_BYTES_A_PVALUE * math.prod(shape), "The study", "Ask for fewer data sets.")
 
     job = _Datasets(contenders, named, grid, int(n_datasets), seed_from(rng))
     pvalues, reasons = np.empty(shape), np.empty(shape, dtype=object)

@@ -26,7 +26,7 @@ _READINGS = {"B": PossibilityB(_K), "B'": PossibilityB(_K, quantiles="mixture", 
 _NOTES = (
     "B draws thresholds from (76), as the paper says, and cuts at their standard normal quantiles.",
     "B' draws uniform thresholds, and cuts at the mixture's own quantiles. The paper does not "
-    "describe it: it is the one reading, of those tried, that gives the published figures.",
+    "describe it: it is the one reading, of those tried, that comes near the published figures.",
 )
 
 # By n: the determinant and the trace.
