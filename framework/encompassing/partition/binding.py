@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
@@ -19,7 +18,6 @@ from encompassing.partition.checks import (
     require_size,
     require_within_prior,
 )
-from encompassing.partition.dispersion import Dispersion
 from encompassing.partition.emulator import Adaptation, Emulator
 from encompassing.partition.exact import ExactCells
 from encompassing.partition.experiment import PartitionExperiment
@@ -70,18 +68,18 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
     exact = ExactCells.of(process, cells, best[0], rng)
     emulator = _emulator(search, survivors, Adaptation(process, scores, cells, exact, counts), rng)
 
-    lost = 0
+    surface, lost = emulator.surface, 0
     if isinstance(cells, QuantileCells) and values is not None:
         size = max(min(100 * n, 4_000_000), 200_000)
-        stray = _strays(process, scores, emulator.surface, values, size, rng)
+        stray = _strays(process, scores, surface, values, size, rng)
         if lost := int(stray.sum()):
             counts = np.append(cells.tally(values[None], ~stray), lost)
-            emulator = _with_cell(emulator, 1 / (3 * size))
+            surface = _with_cell(surface, 1 / (3 * size))
     if not lost:
-        mode = peak(emulator.surface, counts[None])[0][0]
-        require_within_prior(process, scores, emulator.surface.box.points(mode))
+        mode = peak(surface, counts[None])[0][0]
+        require_within_prior(process, scores, surface.box.points(mode))
     observed = counts.reshape(shape)[None]
-    parts = (process, cells, scores, emulator.surface, Dispersion.of(emulator), exact, lost)
+    parts = (process, cells, scores, surface, emulator.dispersion(), exact, lost)
     return PartitionExperiment(null, observability, observed, n, *parts)
 
 
@@ -138,10 +136,8 @@ def _strays(
     return strays(values, simulated)
 
 
-def _with_cell(emulator: Emulator, probability: float) -> Emulator:
+def _with_cell(surface: Surface, probability: float) -> Surface:
     """Add a cell that no simulated value fell in."""
-    surface, extra = emulator.surface, ((0, 0), (0, 1))
-    coefficients = np.pad(surface.coefficients, extra)
+    coefficients = np.pad(surface.coefficients, ((0, 0), (0, 1)))
     coefficients[0, -1] = np.logaddexp.reduce(coefficients[0, :-1]) + math.log(probability)
-    counts = (np.pad(part, extra) for part in (emulator.expected, emulator.first, emulator.second))
-    return Emulator(attrs.evolve(surface, coefficients=coefficients), emulator.u, *counts)
+    return Surface(surface.box, coefficients)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import attrs
@@ -23,6 +23,10 @@ class Cells(ABC):
     @abstractmethod
     def count(self, samples: list[Any]) -> Array:
         """The counts of each sample: (samples, cells)."""
+
+    def count_all(self, chunks: Iterable[list[Any]]) -> Array:
+        """The same for samples that arrive a few at a time."""
+        return np.concatenate([self.count(samples) for samples in chunks])
 
 
 @attrs.frozen(eq=False)

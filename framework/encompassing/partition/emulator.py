@@ -22,6 +22,8 @@ _MOST_ROUNDS = 36
 #: The surface's mean squared error over the box, in units of one sample's χ², that is tolerated.
 _TOLERATED = 0.3
 _SAMPLES_A_CANDIDATE = 12
+#: A contrast of cells with less variance than this, in counts squared, is too rare to measure.
+_MEASURABLE = 0.5
 
 
 @attrs.frozen(eq=False)
@@ -53,6 +55,20 @@ class Emulator:
         if blame.max(initial=0) < 0.03 * error:
             return np.ones(self.u.shape[1], dtype=bool)
         return blame >= blame.max() / 2
+
+    def dispersion(self) -> Array:
+        """The counts' variances over the multinomial's, along each contrast that can be measured.
+
+        A known covariate makes some less than one. Only dependence makes any much greater.
+        """
+        points, n = len(self.expected), self.expected[0].sum()
+        squares = self.expected.T @ self.expected / (n * points)
+        variances, contrasts = np.linalg.eigh(np.diag(self.expected.mean(axis=0)) - squares)
+        kept = variances > _MEASURABLE
+        if np.array_equal(self.first, self.second):
+            return np.ones(kept.sum())
+        whitened = (self.first - self.second) @ (contrasts[:, kept] / np.sqrt(variances[kept]))
+        return np.linalg.eigvalsh(whitened.T @ whitened / (2 * points))
 
     def best_deviance(self, counts: Array) -> float:
         """G² of `counts` at their posterior mode."""
@@ -129,8 +145,8 @@ class Adaptation:
         params, n = self.scores.params(points), int(self.counts.sum())
         if self.exact:
             return np.stack([n * self.exact.probabilities(params, rng)] * times)
-        chunks = self.process.samples(np.tile(params, (times, 1)), n, rng)
-        return np.concatenate([self.cells.count(x) for x in chunks]).reshape(times, len(points), -1)
+        counts = self.cells.count_all(self.process.samples(np.tile(params, (times, 1)), n, rng))
+        return counts.reshape(times, len(points), -1)
 
     def _best_point(self, emulator: Emulator, mode: Array, rng: Rng) -> Array:
         """Where to go when the surface cannot say: candidates are simulated and compared."""

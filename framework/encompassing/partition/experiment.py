@@ -18,7 +18,6 @@ from encompassing.errors import CompositionError, UntestableError
 from encompassing.experiment import FiniteExperiment, Loss, Posterior
 from encompassing.health import SamplerHealth
 from encompassing.partition.cells import Cells
-from encompassing.partition.dispersion import Dispersion
 from encompassing.partition.exact import ExactCells
 from encompassing.partition.posterior import peak, posterior_draws
 from encompassing.partition.process import Process, own_experiment
@@ -65,7 +64,8 @@ class PartitionExperiment(FiniteExperiment):
     cells: Cells
     scores: NormalScores
     surface: Surface
-    dispersion: Dispersion
+    #: The variances of the counts, relative to multinomial ones.
+    dispersion: Array
     exact: ExactCells | None
     #: How many observations simulation never came near. They are counted in a last, extra cell.
     strays: int = 0
@@ -98,7 +98,7 @@ class PartitionExperiment(FiniteExperiment):
                 f"{self.strays:,} of the observations take values that {self.observability!r} "
                 "never gave in simulation. They count against the null: check their coding."
             )
-        elif self.identified >= (self.dispersion.ratios > 0.05).sum():
+        elif self.identified >= (self.dispersion > 0.05).sum():
             saturated = (
                 f"the null is saturated on the {self.footprint} cells that the data fill: it has "
                 "as many identified parameters as they have free probabilities"
@@ -134,9 +134,15 @@ class PartitionExperiment(FiniteExperiment):
         return cells.reshape(*params.shape[:-1], *self.shape)
 
     def simulate(self, params: Array, rng: Rng) -> Array:
-        cells = self._emulated(params)
-        counts = self.dispersion.applied(rng.multinomial(self.n, cells), self.n * cells)
-        return counts.reshape(-1, *self.shape)
+        return rng.multinomial(self.n, self._emulated(params)).reshape(-1, *self.shape)
+
+    def replicate(self, params: Array, rng: Rng) -> Array:
+        """Replicates come from g itself, so the p-value leans on neither the emulator nor the
+        multinomial law, which a known covariate breaks.
+        """
+        if self.exact:
+            return FiniteExperiment.simulate(self, params, rng)
+        return self._counted(self.process.samples(params, self.n, rng))
 
     def simulate_latent(self, params: Array, rng: Rng) -> Array:
         return self.process.latent(params, self.n, rng)
@@ -145,7 +151,7 @@ class PartitionExperiment(FiniteExperiment):
         # The latent values are random already, so they can seed a map's own noise.
         rng = stream(zlib.crc32(latent[0].tobytes()))
         seen = [self.process.observe(*pair, rng) for pair in zip(latent, params, strict=True)]
-        return self._counted(seen)
+        return self._counted([seen])
 
     def fit(self, psi: Array, loss: Loss = "kl") -> PartitionFit:
         require_choice("fit", "loss", loss, LOSSES)
@@ -164,7 +170,7 @@ class PartitionExperiment(FiniteExperiment):
                         f"The base measure draws samples of shape {latent.shape}, and "
                         f"{self.null!r} of shape {shape}. Give a law of the same latent variable."
                     )
-                counts += self._counted([self.process.observe(latent, params, rng)])[0]
+                counts += self._counted([[self.process.observe(latent, params, rng)]])[0]
             self._bases[base] = counts / counts.sum()
         return self._bases[base]
 
@@ -172,8 +178,8 @@ class PartitionExperiment(FiniteExperiment):
         """The parameters at coordinates of the surface's box."""
         return self.scores.params(self.surface.box.points(u))
 
-    def _counted(self, samples: list[Any]) -> Array:
-        counts = np.pad(self.cells.count(samples), ((0, 0), (0, int(self.strays > 0))))
+    def _counted(self, chunks: Iterable[list[Any]]) -> Array:
+        counts = np.pad(self.cells.count_all(chunks), ((0, 0), (0, int(self.strays > 0))))
         return counts.reshape(-1, *self.shape)
 
     def _emulated(self, params: Array) -> Array:
@@ -187,7 +193,7 @@ class PartitionExperiment(FiniteExperiment):
         return float(2 * self.n * self.fit(self.observed / self.n).distance[0])
 
     def _require_trust(self) -> None:
-        if self.dispersion.ratios.max(initial=0) > _OVERDISPERSED:
+        if self.dispersion.max(initial=0) > _OVERDISPERSED:
             raise own_experiment(
                 self.observability,
                 "its observations are far from independent. Move whatever a whole sample shares "

@@ -70,15 +70,16 @@ def test_a_base_measure_is_pushed_through_g(experiment):
     assert experiment.base_probabilities(stats.norm(0, 2)) == pytest.approx(expected, abs=0.005)
 
 
-def test_counts_vary_as_they_do_under_a_known_covariate():
-    rng, limited = np.random.default_rng(3), maps.OwnLimits(np.linspace(-2, 2, 400))
+def test_replicates_vary_as_counts_do_under_a_known_covariate():
+    rng, limits = np.random.default_rng(3), np.linspace(-2, 2, 400)
+    limited = maps.OwnLimits(limits)
     experiment = limited.experiment(maps.WIDE_NORMAL, limited.observe(rng.standard_normal(400)))
-    params = np.tile(experiment.estimate(), (3000, 1))
-    direct = experiment.manifest(experiment.simulate_latent(params, rng), params)
-    emulated = experiment.simulate(params, rng)
-    assert (emulated.sum(axis=1) == 400).all()
-    assert emulated.std(axis=0) == pytest.approx(direct.std(axis=0), rel=0.12)
-    assert direct.var(axis=0).sum() < 0.7 * 400
+    replicates = experiment.replicate(np.tile([0.0, 1.0], (2000, 1)), rng)
+    cuts = experiment.cells.cuts[:, None]
+    chances = np.diff((limits <= cuts) * stats.norm.cdf(cuts), axis=0, prepend=0, append=1)
+    variances = (chances * (1 - chances)).sum(axis=1)
+    assert replicates.var(axis=0) == pytest.approx(variances, rel=0.12)
+    assert variances.sum() < 0.7 * 400
 
 
 @attrs.frozen
