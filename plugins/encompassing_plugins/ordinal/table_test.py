@@ -24,7 +24,18 @@ if TYPE_CHECKING:
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class PolychoricResult(EncompassingResult):
+class LatentNormalityResult(EncompassingResult):
+    """A result whose null is latent normality."""
+
+    def conclusion(self) -> str:
+        if self.pvalue is None:
+            return super().conclusion()
+        verdict = "rejected" if self.rejects else "not rejected"
+        return f"Latent normality is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class PolychoricResult(LatentNormalityResult):
     """The test of a table. What goes beyond the p-value is computed on first use."""
 
     table: Crosstab = attrs.field(kw_only=True)
@@ -67,12 +78,6 @@ class PolychoricResult(EncompassingResult):
         if kind == "residuals":
             return plot_residuals(self, ax)
         return plot_null_distribution(self, ax) if kind == "null" else plot_posteriors(self, ax)
-
-    def conclusion(self) -> str:
-        if self.pvalue is None:
-            return super().conclusion()
-        verdict = "rejected" if self.rejects else "not rejected"
-        return f"Latent normality is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
 
     def answers(self) -> dict[str, list[str]]:
         """What a reader asks after the p-value, and the sentences that answer."""

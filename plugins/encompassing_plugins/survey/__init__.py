@@ -19,6 +19,7 @@ def encompassing_functions() -> list[str]:
         "encompassing_plugins.reading.load:read_survey",
         f"{__name__}.matrix:polychoric_matrix",
         f"{__name__}.joint_test:survey_test",
+        f"{__name__}.plots:plot_pairs",
     ]
 
 

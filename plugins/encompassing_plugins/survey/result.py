@@ -3,29 +3,40 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.errors import ParameterError
-from encompassing.results.result import LEVEL, EncompassingResult
+from encompassing.errors import DataError, ParameterError
+from encompassing.outputs import require_writable, write_files
+from encompassing_plugins.ordinal.table_test import LatentNormalityResult, PolychoricResult
+from encompassing_plugins.reading.crosstab import Crosstab
+from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.survey import Survey
+from encompassing_plugins.survey import wording
 from encompassing_plugins.survey.cohort import Cohort
+from encompassing_plugins.survey.columns import Columns, frame, records
 from encompassing_plugins.survey.matrix import PolychoricMatrix
+from encompassing_plugins.survey.size_and_kind import SurveyDiagnosis, SurveyMisfit, measure_pairs
 from encompassing_plugins.survey.step_down import Findings
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
-#: A table as named columns. The commands print from these, and so start without pandas.
-Columns: TypeAlias = dict[str, Array]
+    from encompassing_plugins.survey.copulas import SurveyCopulas
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class SurveyResult(EncompassingResult):
-    """One p-value for the whole, with `items` and `pairs` for where normality fails."""
+class SurveyResult(LatentNormalityResult):
+    """One p-value for the whole, with `items` and `pairs` for where normality fails.
+
+    What goes beyond the p-value is computed on first use.
+    """
 
     survey: Survey = attrs.field(kw_only=True)
     cohorts: tuple[Cohort, ...] = attrs.field(kw_only=True)
@@ -34,17 +45,17 @@ class SurveyResult(EncompassingResult):
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """One row a pair, in the input's order. `reason` says why one has no p-value."""
-        return _frame(self.pair_columns)
+        return frame(self.pair_columns)
 
     @cached_property
     def items(self) -> pd.DataFrame:
         """One row an item, ranked by its `share` of the misfit."""
-        return _frame(self.item_columns)
+        return frame(self.item_columns)
 
     @cached_property
     def groups(self) -> pd.DataFrame:
         """One row a group. It is empty if there are none."""
-        return _frame(self.group_columns)
+        return frame(self.group_columns)
 
     @cached_property
     def matrices(self) -> dict[str | None, PolychoricMatrix]:
@@ -75,11 +86,16 @@ class SurveyResult(EncompassingResult):
             columns = {"group": np.repeat(labels, len(fits[0].rho))} | columns
         for name in ("n", "rho", "se", "g2", "df"):
             columns[name] = np.concatenate([getattr(pairs, name) for pairs in fits])
-        return columns | {
-            "pvalue": self.for_all_pairs(found.pair_pvalues),
-            "pvalue_adjusted": self.for_all_pairs(found.pair_adjusted),
-            "reason": np.concatenate([cohort.reasons() for cohort in self.cohorts]),
-        }
+        columns["pvalue"] = self.for_all_pairs(found.pair_pvalues)
+        columns["pvalue_adjusted"] = self.for_all_pairs(found.pair_adjusted)
+        columns |= measure_pairs(self.cohorts, columns["pvalue"])
+        return columns | {"reason": np.concatenate([cohort.reasons() for cohort in self.cohorts])}
+
+    @cached_property
+    def pair_ranking(self) -> Array:
+        """The positions of the tested pairs, worst first. Many can share the smallest p-value."""
+        scores = self.for_all_pairs(self.parts.pair_scores)
+        return np.argsort(-scores, kind="stable")[: len(self.parts.pair_scores)]
 
     @cached_property
     def item_columns(self) -> Columns:
@@ -100,28 +116,128 @@ class SurveyResult(EncompassingResult):
             "pvalue": self.parts.group_pvalues[: len(cohorts)],
         }
 
-    def conclusion(self) -> str:
-        if self.pvalue is None:
-            return super().conclusion()
-        verdict = "rejected" if self.rejects else "not rejected"
-        return f"Latent normality is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
+    @cached_property
+    def misfit(self) -> SurveyMisfit:
+        """How large the misfit is: the median and range of the pairs' RMSEA."""
+        return SurveyMisfit.over(self.pair_columns)
 
-    def to_dict(self) -> dict[str, Any]:
+    @cached_property
+    def diagnosis(self) -> SurveyDiagnosis:
+        """The commonest kind of misfit, which is "none" unless the test rejects."""
+        has_triples = any(cohort.triples.items.size for cohort in self.cohorts)
+        rejects = None if self.pvalue is None else self.rejects
+        return SurveyDiagnosis.over(self.pair_columns, rejects, has_triples)
+
+    @cached_property
+    def single_pair(self) -> PolychoricResult | None:
+        """The same outcome as a table's result, if two items were tested as one table."""
+        if len(self.survey.items) > 2 or self.survey.groups is not None or self.pvalue is None:
+            return None
+        return PolychoricResult.extending(self, table=self.crosstab(0, 1, 0))
+
+    def group_position(self, group: object) -> int:
+        labels = self.survey.group_labels
+        if group is None and not labels:
+            return 0
+        if group is None or str(group) not in labels:
+            choices = f"one of {wording.some(labels, 10)}" if labels else "None without groups"
+            raise ParameterError(f"group must be {choices}, got {group!r}.")
+        return labels.index(str(group))
+
+    def table(self, x: str, y: str, group: object = None) -> Crosstab:
+        """Two items' counts, for `polychoric_test`, `compare_copulas` or `plot_residuals`."""
+        names = Names(item.name for item in self.survey.items)
+        return self.crosstab(names.one(x, "x"), names.one(y, "y"), self.group_position(group))
+
+    def crosstab(self, x: int, y: int, group: int) -> Crosstab:
+        """The same by positions."""
+        if self.survey.weights is not None:
+            raise ParameterError("Sampling weights give no counts. Run without the weights.")
+        ((_, ((counts,),)),) = self.cohorts[group].pairs.answers.tables(
+            np.array([x]), np.array([y])
+        )
+        used = [np.flatnonzero(counts.sum(axis=axis)) for axis in (1, 0)]
+        items = self.survey.items[x], self.survey.items[y]
+        if min(map(len, used)) < 2:
+            raise DataError(
+                f"{items[0].name} and {items[1].name} make no table: each needs two different "
+                "answers among those who answered both. Choose another pair."
+            )
+        rows, columns = (
+            tuple(item.categories[k] for k in ks) for item, ks in zip(items, used, strict=True)
+        )
+        return Crosstab(counts[np.ix_(*used)].round().astype(np.int64), rows, columns)
+
+    def best_copulas(self, *, n_jobs: int = -1) -> SurveyCopulas:
+        """Refit every pair under the copula with the least BIC, to see how the matrix moves."""
+        from encompassing_plugins.survey.copulas import SurveyCopulas, fit_pairs, require_unweighted
+
+        require_unweighted(self.survey.weights is not None)
+        fits = [cohort.pairs for cohort in self.cohorts]
+        return SurveyCopulas(self, fit_pairs(fits, np.arange(len(fits) * len(fits[0].rho)), n_jobs))
+
+    def plot(
+        self, ax: Axes | None = None, *, kind: str | None = None, group: object = None
+    ) -> Axes:
+        """Draw the map of pairs, as `plot_pairs` does, or the "null" distribution."""
+        from encompassing_plugins.survey.plots import plot_pairs
+
+        return super().plot(ax) if kind == "null" else plot_pairs(self, ax, kind=kind, group=group)
+
+    def save(self, folder: str | PathLike[str], copulas: SurveyCopulas | None = None) -> None:
+        """Write the matrix, thresholds, pairs and recoded answers as CSV: all of them, or none."""
+        from encompassing_plugins.survey.saving import require_savable, saved_texts
+
+        require_savable(Path(folder), copulas=self._has(copulas), inputs=self._inputs)
+        write_files(saved_texts(self, Path(folder), copulas))
+
+    def report(
+        self, path: str | PathLike[str], copulas: SurveyCopulas | None = None, *, n_jobs: int = -1
+    ) -> None:
+        """Write the one-page HTML report."""
+        from encompassing_plugins.survey.report.page import survey_report
+
+        self._has(copulas)
+        require_writable([Path(path)], inputs=self._inputs)
+        write_files({Path(path): survey_report(self, copulas, n_jobs=n_jobs)})
+
+    def _has(self, copulas: SurveyCopulas | None) -> bool:
+        if copulas is not None and getattr(copulas, "result", None) is not self:
+            raise ParameterError(
+                f"copulas must come from this result's best_copulas(), got {copulas!r}."
+            )
+        return copulas is not None
+
+    @property
+    def _inputs(self) -> list[Path]:
+        source = self.survey.source
+        return [source] if source and source.exists() else []
+
+    def explanation(self) -> list[str]:
+        general = super().explanation()
+        return [wording.calibration(self), *general[1:], wording.ASSUMPTIONS] if general else []
+
+    def overview(self) -> dict[str, Any]:
+        """`to_dict` without the pairs, which can be half a million."""
         return super().to_dict() | {
-            "groups": _records(self.group_columns),
-            "items": _records(self.item_columns),
+            "misfit": attrs.asdict(self.misfit),
+            "diagnosis": attrs.asdict((self.single_pair or self).diagnosis),
+            "groups": list(records(self.group_columns)),
+            "items": list(records(self.item_columns)),
             "skipped": [attrs.asdict(column) for column in self.survey.skipped],
-            "design_columns": self.survey.design_columns,
-            "pairs": _records(self.pair_columns),
+            "design_columns": list(self.survey.design_columns),
         }
 
+    def to_dict(self) -> dict[str, Any]:
+        return self.overview() | {"pairs": list(records(self.pair_columns))}
 
-def _frame(columns: Columns) -> pd.DataFrame:
-    import pandas as pd
+    def __str__(self) -> str:
+        from encompassing_plugins.survey.summary import Summary
 
-    return pd.DataFrame(columns)
+        return str(Summary(self))
 
+    def _repr_html_(self) -> str:
+        from encompassing.reports.page import render
+        from encompassing_plugins.survey.summary import Summary
 
-def _records(columns: Columns) -> list[dict[str, Any]]:
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+        return render("encompassing_plugins.survey.report/notebook.html", summary=Summary(self))

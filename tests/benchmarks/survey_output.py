@@ -1,0 +1,76 @@
+"""What a questionnaire's summary, report and files cost: `STUDY [FILE]`, a study being a function."""
+
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+import encompassing as enc
+from encompassing_plugins.reading.load import as_survey
+from encompassing_plugins.survey.cohort import Cohort
+from encompassing_plugins.survey.columns import records
+from encompassing_plugins.survey.pairs import pairs_by_group
+from encompassing_plugins.survey.step_down import Findings
+from tests.benchmarks.floor import once, report
+from tests.plugins.reading.helpers import EXAMPLES, answers
+
+
+def _command(file, *options):
+    line = [sys.executable, "-m", "encompassing", "survey", file, "--jobs", "1", *options]
+    return min(
+        once(lambda: subprocess.run(line, check=True, capture_output=True)) for _ in range(2)
+    )
+
+
+def small():
+    report("the whole command, anes96.csv", _command(EXAMPLES / "anes96.csv"))
+
+
+def page(file):
+    """In a new process, so that the report pays for loading matplotlib and pandas."""
+    result = enc.survey_test(enc.read_survey(file), rng=1, n_jobs=1)
+    report("the summary", once(lambda: str(result)))
+    with tempfile.TemporaryDirectory() as folder:
+        report("the report", once(lambda: result.report(Path(folder) / "r.html", n_jobs=1)))
+    report("the matrix under the best copulas", once(lambda: result.best_copulas(n_jobs=1)))
+    print(result.misfit, result.diagnosis, result.best_copulas(n_jobs=1), sep="\n")
+
+
+def _untested(rows, items):
+    """A large result with made-up p-values, since only what follows the test is timed."""
+    result = enc.survey_test(answers(200, 3), n_resamples=19, n_jobs=1)
+    survey = as_survey(answers(rows, items))
+    pairs, each = np.full(items * (items - 1) // 2, 0.05), np.full(items, 1 / items)
+    return attrs.evolve(
+        result,
+        pvalue=0.05,
+        survey=survey,
+        cohorts=tuple(map(Cohort, pairs_by_group(survey))),
+        parts=Findings(pairs, pairs, pairs, each, each, each[:1]),
+    )
+
+
+def wide():
+    result = _untested(500, 1000)
+    assert result.cohorts[0].tests_anything
+    report("the summary of 499,500 pairs", once(lambda: str(result)))
+    report("their records", once(lambda: sum(1 for _ in records(result.pair_columns))))
+    print(len(str(result).splitlines()), "lines")
+
+
+def tall():
+    result = _untested(1_000_000, 25)
+    with tempfile.TemporaryDirectory() as folder:
+        result.save(folder)
+        report("saving 1,000,000 x 25 answers", once(lambda: result.save(folder)))
+        tracemalloc.start()
+        result.save(folder)
+        print(f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB at the peak")
+
+
+if __name__ == "__main__":
+    {study.__name__: study for study in (small, page, wide, tall)}[sys.argv[1]](*sys.argv[2:])

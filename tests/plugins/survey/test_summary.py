@@ -1,0 +1,182 @@
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+
+import encompassing as enc
+from encompassing_plugins.reading.survey import Item, Skipped, Survey
+from encompassing_plugins.survey import wording
+from encompassing_plugins.survey.size_and_kind import SurveyDiagnosis
+from tests.plugins.ordinal.test_report import Page
+from tests.plugins.reading.helpers import AGREE, answers, worded
+from tests.plugins.survey.shown import HOSTILE, analysed, flat, heavy_tailed, hostile
+
+
+@pytest.fixture(scope="module")
+def heavy():
+    return analysed(heavy_tailed())
+
+
+def fits(result, lines):
+    text = str(result).splitlines()
+    return len(text) <= lines and max(map(len, text)) <= 96
+
+
+def test_25_items_fit_one_screen_and_the_conclusion_leads():
+    data = worded(heavy_tailed(500, 25)).add_prefix("How far do you agree with statement ")
+    result = analysed(data.assign(weight=1.5), exclude="weight")
+    assert fits(result, 40)
+    parts = [
+        "Latent normality is rejected",
+        "Not used: weight",
+        "How large: Median RMSEA",
+        "What kind:",
+        "Top item",
+        "Worst pair",
+        " < ".join(AGREE),
+        "Skipped 1 column: weight (",
+        "fitted Gaussian copula, with each item's own counts",
+        "independent respondents",
+        "Monte Carlo error 0.01; seed 1.",
+    ]
+    places = [flat(result).index(part) for part in parts]
+    assert places == sorted(places)
+    assert places[0] == 0
+
+
+def test_many_scales_groups_notes_and_skipped_columns_stay_short():
+    codes = answers(1200, 14, 3).to_numpy(np.int8) - np.int8(1)
+    items = [Item(f"{'x' * 99}{j}{'y' * 99}", (f"a{j}", "b", "c"), (1, 1, 1)) for j in range(14)]
+    survey = Survey(
+        tuple(items),
+        codes,
+        groups=np.arange(1200) % 20,
+        group_labels=tuple(f"a long name for site {k}" for k in range(20)),
+        skipped=tuple(Skipped(f"c{j}", f"reason {j % 3}") for j in range(900)),
+        notes=tuple(f"Note {j}." for j in range(50)),
+    )
+    result = analysed(survey, n_resamples=19)
+    assert fits(result, 70)
+    assert "Skipped 900 columns" in str(result)
+    assert len(result.to_dict()["skipped"]) == 900
+    assert len(set(wording.item_labels(survey).values())) == 14
+
+
+def test_the_pvalue_alone_pays_for_no_summary():
+    result = analysed(answers(items=3))
+    assert result.pvalue > 0
+    assert not {"pair_columns", "misfit", "diagnosis"} & vars(result).keys()
+
+
+def test_each_pairs_size_and_kind_are_its_tables(heavy):
+    for pair in heavy.pairs.head(3).itertuples():
+        counts = pd.crosstab(heavy_tailed()[pair.x], heavy_tailed()[pair.y]).to_numpy()
+        assert heavy.table(pair.x, pair.y).counts.tolist() == counts.tolist()
+        table = enc.polychoric_test(counts, n_resamples=99, rng=1, n_jobs=1)
+        sizes = pair.misfit, pair.misfit_low, pair.misfit_high, pair.misplaced
+        assert sizes == pytest.approx(attrs.astuple(table.misfit)[:4])
+        assert pair.kind == table.diagnosis.kind
+
+
+def test_the_summary_over_pairs(heavy):
+    misfit, sizes = heavy.misfit, heavy.pairs.misfit
+    assert (misfit.smallest, misfit.estimate, misfit.largest) == pytest.approx(
+        sizes.quantile([0, 0.5, 1]).tolist()
+    )
+    assert attrs.astuple(heavy.diagnosis)[:3] == ("tails", "heavier", True)
+    assert "extreme response style" in str(heavy.diagnosis)
+
+
+def test_tied_pvalues_are_ordered_by_their_scores(heavy):
+    assert set(heavy.pairs.pvalue_adjusted) == {0.01}
+    worst = heavy.pairs.iloc[heavy.parts.pair_scores.argmax()]
+    first_row = str(heavy).split("Adjusted p\n")[1].split()
+    assert first_row[:2] == [worst.x, worst.y]
+
+
+def test_no_rejection_claims_no_kind_and_no_proof():
+    result = analysed(answers(items=8))
+    assert (result.rejects, result.diagnosis.kind) == (False, "none")
+    assert "does not prove latent normality" in flat(result)
+
+
+@pytest.mark.parametrize(
+    ("raw", "adjusted", "kinds", "clear", "words"),
+    [
+        (40, 40, ["tails"], True, "Mainly heavier tails"),
+        (40, 40, ["tails"], False, "does not single out one kind"),
+        (40, 40, ["tails", "cells"], True, "leans to tails in 20, cells in 20."),
+        (40, 1, ["tails"], True, "40 pairs rejected before adjustment"),
+        (6, 1, ["tails"], True, "the one failing pair"),
+        (6, 0, ["tails"], True, "No pair fails on its own"),
+    ],
+)
+def test_the_kind_claims_no_more_than_100_pairs_show(raw, adjusted, kinds, clear, words):
+    kind = np.resize(np.array(kinds, object), 100)
+    pairs = {
+        "pvalue": np.where(np.arange(100) < raw, 0.01, 0.5),
+        "pvalue_adjusted": np.where(np.arange(100) < adjusted, 0.01, 0.5),
+        "kind": kind,
+        "direction": np.where(kind == "tails", "heavier", ""),
+        "clear": np.full(100, clear),
+    }
+    assert words in str(SurveyDiagnosis.over(pairs, rejects=True, has_triples=False))
+
+
+def test_binary_items_have_no_size_and_no_clear_kind():
+    rng = np.random.default_rng(0)
+    result = analysed(1 * (rng.gamma(1, size=(1500, 1)) + rng.normal(size=(1500, 8)) > 1))
+    assert (result.rejects, result.misfit.estimate, result.diagnosis.clear) == (True, None, False)
+    assert "only in triples" in flat(result)
+
+
+def test_two_items_show_their_tables_result():
+    result = analysed(heavy_tailed(items=2))
+    table = enc.polychoric_test(result.table("q1", "q2"), n_resamples=99, rng=1, n_jobs=1)
+    assert flat(table.findings()) in flat(result)
+    assert attrs.astuple(result.misfit)[:4] == pytest.approx(attrs.astuple(table.misfit)[:4])
+
+
+@pytest.mark.parametrize(("items", "digits"), [(2, 3), (12, 2), (30, 3)])
+def test_correlations_are_shown_where_there_is_no_test(items, digits):
+    result = analysed(answers(items=items), weights=np.linspace(0.5, 2, 400))
+    assert str(result).startswith("No test")
+    assert f"{result.pairs.rho.max():.{digits}f}" in str(result)
+    assert fits(result, 40)
+
+
+def test_groups_have_their_pvalues_and_their_tables():
+    data = pd.concat([answers(2000, 3), heavy_tailed(items=3)])
+    result = analysed(data, group=["calm"] * 2000 + ["wild"] * 2000)
+    assert "wild 0.01 (n = 2,000)" in flat(result)
+    assert result.pairs.groupby("group").misfit.median().idxmax() == "wild"
+    expected = analysed(heavy_tailed(items=3)).table("q3", "q1").counts
+    assert result.table("q3", "q1", "wild").counts.tolist() == expected.tolist()
+    with pytest.raises(enc.ParameterError, match="one of calm, wild"):
+        result.table("q1", "q2")
+
+
+def test_an_item_with_unused_answers_joins_its_scale():
+    items = [Item("a", ("x", "z"), ()), Item("b", ("x", "y", "z"), ()), Item("c", ("z", "x"), ())]
+    found = wording.scales(Survey(tuple(items), np.empty((0, 3), np.int8)))
+    assert found == {("x", "y", "z"): ["a", "b"], ("z", "x"): ["c"]}
+
+
+def test_the_best_copulas_are_those_of_each_table(heavy):
+    copulas = heavy.best_copulas(n_jobs=1)
+    best = enc.compare_copulas(heavy.table("q2", "q4"), n_resamples=1, n_jobs=1).iloc[0]
+    assert copulas.rho.loc["q4", "q2"] == pytest.approx(best.rho, abs=1e-6)
+    changes = (copulas.rho - heavy.matrix.rho).abs().to_numpy()[np.triu_indices(5, 1)]
+    assert (copulas.median_change, copulas.largest_change) == (np.median(changes), changes.max())
+    assert next(iter(copulas.families)) == "t"
+    assert "no table can test" in flat(copulas)
+
+
+def test_names_stay_text_in_a_terminal_and_a_notebook():
+    result = analysed(hostile())
+    shown = Page(result._repr_html_())
+    assert "script" not in shown.tags
+    for text in (shown.text, flat(result)):
+        assert text.startswith("Latent normality is")
+        assert all(name.replace("\x1b", "\\x1b") in text for name in HOSTILE)
+        assert "\x1b" not in text
