@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 #: Kullback-Leibler from ψ_X to the null's law, absolute differences, or squared differences.
 Loss: TypeAlias = Literal["kl", "l1", "l2"]
 
+#: Fewer cell counts than this do not repay loading the compiled sampler.
+_WORTH_COMPILING = 50_000
+
 
 @attrs.frozen(eq=False)
 class Posterior:
@@ -152,7 +155,12 @@ class FiniteExperiment(Experiment):
     def simulate(self, params: Array, rng: Rng) -> Array:
         cells = self.law(params).reshape(len(params), -1)
         cells = cells / cells.sum(axis=1, keepdims=True)
-        return rng.multinomial(self.n, cells).reshape(-1, *self.shape)
+        if cells.size < _WORTH_COMPILING:
+            return rng.multinomial(self.n, cells).reshape(-1, *self.shape)
+
+        from encompassing.multinomial import multinomial
+
+        return multinomial(self.n, cells, rng).reshape(-1, *self.shape)
 
     def base_probabilities(self, base: Any) -> Array:
         """The cells' probabilities under F0∘g⁻¹, where `base` is the latent law F0."""

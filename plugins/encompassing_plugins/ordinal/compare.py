@@ -126,11 +126,7 @@ class _Fit:
         return self.g2 + self.theta.shape[1] * np.log(self.n)
 
     def correlations(self, which: Array | slice) -> tuple[Array, Array]:
-        theta = self.theta[which]
-        if self.family == "gaussian":
-            # With nobody careless, this is the closed form.
-            return CarelessCopula().correlations(np.pad(theta, ((0, 0), (0, 1))))
-        return self.copula.correlations(theta)
+        return self.copula.correlations(self.theta[which])
 
     def row(self, free_cells: int, pvalue: float) -> dict[str, Any]:
         """The first table's figures."""

@@ -19,7 +19,6 @@ from encompassing_plugins.ordinal.likelihood import TableDensity
 from encompassing_plugins.ordinal.samplers import IndependenceMetropolis, TableSampler
 from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
 
-
 #: A table with fewer observations a cell than this is sparse.
 _SPARSE = 4
 
@@ -84,7 +83,7 @@ class Discretization(ObservabilityMap):
 
 @attrs.frozen(eq=False)
 class TableExperiment(FiniteExperiment):
-    """Multinomial sampling of a table. A row of `params` is θ, the row margin, the column margin."""
+    """Multinomial sampling of a table. A row of `params` is θ, then the two margins."""
 
     null: Copula
     observability: Discretization

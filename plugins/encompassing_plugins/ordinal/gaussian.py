@@ -40,6 +40,9 @@ class GaussianCopula(Copula):
         quadrants = self.cells(np.repeat(theta, points.shape[1], axis=0), u, v)
         return quadrants[:, 0, 0].reshape(points.shape[:2])
 
+    def correlations(self, theta: Array) -> tuple[Array, Array]:
+        return theta[:, 0], 6 / np.pi * np.arcsin(theta[:, 0] / 2)
+
     def cells(self, theta: Array, rows: Array, columns: Array) -> Array:
         return _tabulate(kernels.CELLS, theta, rows, columns)
 
@@ -51,7 +54,7 @@ class GaussianCopula(Copula):
 
     def closest(self, tables: Array, loss: Loss, precise: bool = False) -> tuple[Array, Array]:
         if loss == "kl":
-            rho, least = kernels.least_divergence(_dense(tables), 1e-18 if precise else 1e-5)
+            rho, least = kernels.least_divergence(_dense(tables), 1e-18 if precise else 1e-4)
         else:
             rho, least = kernels.least_norm(_dense(tables), loss == "l2")
         return rho[:, None], least

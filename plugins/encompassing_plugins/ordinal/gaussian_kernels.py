@@ -21,12 +21,15 @@ from numpy.polynomial.legendre import leggauss
 from encompassing.arrays import Array
 from encompassing.compiled import inlined, kernel
 from encompassing_plugins.ordinal.copula import TINY
+from encompassing_plugins.ordinal.elementary import exp, log, normal_quantile
 from encompassing_plugins.ordinal.priors import FREE_LIMIT
 
-_LANES = 32
+_LANES = 64
 _Z_LIMIT = FREE_LIMIT / 2
 #: A cell this far below the terms that it is the difference of needs the tail route.
 _CANCELLED = 1e-6
+#: A divergence below this is an exact fit, and must tie with other exact fits.
+_ROUNDING = 1e-14
 
 _MOST_NODES = 24
 #: _RULES[n] holds the n Gauss-Legendre nodes on (0, 1), then their weights.
@@ -34,79 +37,10 @@ _RULES = np.zeros((_MOST_NODES + 1, 2, _MOST_NODES))
 for _n in range(1, _MOST_NODES + 1):
     _RULES[_n, :, :_n] = (np.array(leggauss(_n)) + np.array([[1], [0]])) / 2
 
-# --- Elementary functions without branches or calls, which libm's would stop from vectorising.
-
-_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(12)])
-_ATANH_SERIES = np.array([2 / (2 * k + 1) for k in range(10)])
-#: Wichura's (1988) rational approximations of Φ⁻¹: centre, tail, far tail; numerator, denominator.
-_QUANTILE = np.array(
-    [
-        [3.3871328727963666, 133.14166789178438, 1971.5909503065513, 13731.69376550946,
-         45921.95393154987, 67265.7709270087, 33430.57558358813, 2509.0809287301227],
-        [1.0, 42.31333070160091, 687.1870074920579, 5394.196021424751,
-         21213.794301586597, 39307.89580009271, 28729.085735721943, 5226.495278852854],
-        [1.4234371107496835, 4.630337846156546, 5.769497221460691, 3.6478483247632045,
-         1.2704582524523684, 0.2417807251774506, 0.022723844989269184, 7.745450142783414e-4],
-        [1.0, 2.053191626637759, 1.6763848301838038, 0.6897673349851,
-         0.14810397642748008, 0.015198666563616457, 5.475938084995345e-4, 1.0507500716444169e-9],
-        [6.657904643501103, 5.463784911164114, 1.7848265399172913, 0.29656057182850487,
-         0.026532189526576124, 1.2426609473880784e-3, 2.7115555687434876e-5, 2.0103343992922881e-7],
-        [1.0, 0.599832206555888, 0.1369298809227358, 0.014875361290850615,
-         7.868691311456133e-4, 1.8463183175100548e-5, 1.421511758316446e-7, 2.0442631033899397e-15],
-    ]
-)  # fmt: skip
-
-
-@inlined
-def _exp(x: float) -> float:
-    x = x if x > -700.0 else -700.0
-    twos = np.floor(x * 1.4426950408889634 + 0.5)
-    r = x - twos * 0.6931471803691238 - twos * 1.9082149292705877e-10
-    even, odd = _EXP_SERIES[10], _EXP_SERIES[11]
-    for k in range(8, -1, -2):
-        even, odd = even * (r * r) + _EXP_SERIES[k], odd * (r * r) + _EXP_SERIES[k + 1]
-    # Adding 2^52 leaves the biased exponent in the low bits, from where a shift makes 2^twos.
-    bits = np.float64(twos + (2.0**52 + 1023)).view(np.int64) << 52
-    return (even + r * odd) * np.int64(bits).view(np.float64)
-
-
-@inlined
-def _log(x: float) -> float:
-    bits = np.float64(x if x > TINY else TINY).view(np.int64)
-    # The offset carries into the exponent at √2, which centres the mantissa on 1.
-    biased = (bits + 0x00095F619980C433) >> 52
-    mantissa = np.int64(bits - ((biased - 1023) << 52)).view(np.float64)
-    twos = np.int64(biased | 0x4330000000000000).view(np.float64) - (2.0**52 + 1023)
-    s = (mantissa - 1) / (mantissa + 1)
-    series = _ATANH_SERIES[9]
-    for k in range(8, -1, -1):
-        series = series * (s * s) + _ATANH_SERIES[k]
-    return twos * 0.6931471805599453 + s * series
-
-
-@inlined
-def _rational(region: int, x: float) -> tuple[float, float]:
-    top, bottom = _QUANTILE[2 * region, 7], _QUANTILE[2 * region + 1, 7]
-    for k in range(6, -1, -1):
-        top, bottom = top * x + _QUANTILE[2 * region, k], bottom * x + _QUANTILE[2 * region + 1, k]
-    return top, bottom
-
-
-@inlined
-def _quantile(below: float, above: float) -> float:
-    """Φ⁻¹(below), from whichever tail is the smaller and so the more accurate."""
-    tail = below if below < above else above
-    inner, depth = 0.5 - tail, math.sqrt(-_log(tail + 1e-100))
-    centre = _rational(0, 0.180625 - inner * inner)
-    near, far = _rational(1, depth - 1.6), _rational(2, depth - 5.0)
-    top, bottom = near if depth <= 5.0 else far
-    top, bottom = (centre[0] * inner, centre[1]) if inner <= 0.425 else (top, bottom)
-    return math.copysign(top / bottom, below - above)
-
 
 @inlined
 def _atanh(rho: float) -> float:
-    return min(max(0.5 * _log((1 + rho) / (1 - rho + TINY)), -_Z_LIMIT), _Z_LIMIT)
+    return min(max(0.5 * log((1 + rho) / (1 - rho + TINY)), -_Z_LIMIT), _Z_LIMIT)
 
 
 @inlined
@@ -160,7 +94,7 @@ def _set_thresholds(margin: Array, cuts: Array, below: Array) -> None:
     for i in range(1, size):
         for lane in range(lanes):
             below[lane] += margin[i - 1, lane]
-            cuts[i, lane] = _quantile(below[lane], cuts[i, lane])
+            cuts[i, lane] = normal_quantile(below[lane], cuts[i, lane])
     for lane in range(lanes):
         cuts[0, lane], cuts[size, lane] = -np.inf, np.inf
 
@@ -183,14 +117,14 @@ def _advance(group: _Group, target: Array) -> None:
     for lane in range(z.size):
         span = max(span, abs(target[lane] - z[lane]))
     panels = int(span / 2.4) + 1
-    # The rule's error falls by the Bernstein ellipse that fits the strip: this gives 1e-13.
-    nodes = int(13.0 / math.asinh(panels * np.pi / (2 * span))) + 1
+    # The rule's error falls by the Bernstein ellipse that fits the strip: this gives 1e-12.
+    nodes = int(10.5 / math.asinh(panels * np.pi / (2 * span))) + 1
     for step in range(panels * nodes):
         position = (step // nodes + _RULES[nodes, 0, step % nodes]) / panels
         share = _RULES[nodes, 1, step % nodes] / (panels * np.pi)
         for lane in range(z.size):
             length = target[lane] - z[lane]
-            grow = _exp(z[lane] + position * length)
+            grow = exp(z[lane] + position * length)
             shrink = 1 / grow
             up[lane], down[lane] = -(1 + grow * grow) / 8, -(1 + shrink * shrink) / 8
             weight[lane] = share * length / (grow + shrink)
@@ -199,7 +133,7 @@ def _advance(group: _Group, target: Array) -> None:
                 for lane in range(z.size):
                     gap, total = h[i, lane] - k[j, lane], h[i, lane] + k[j, lane]
                     exponent = gap * gap * up[lane] + total * total * down[lane]
-                    integral[i, j, lane] += weight[lane] * _exp(exponent)
+                    integral[i, j, lane] += weight[lane] * exp(exponent)
     for lane in range(z.size):
         z[lane] = target[lane]
 
@@ -209,14 +143,14 @@ def _differentiate(group: _Group) -> None:
     h, k, z, slope, bend = group.h, group.k, group.z, group.slope, group.bend
     up, down, height = group.scratch[0], group.scratch[1], group.scratch[2]
     for lane in range(z.size):
-        grow = _exp(z[lane])
+        grow = exp(z[lane])
         up[lane], down[lane] = grow * grow, 1 / (grow * grow)
         height[lane] = grow / (np.pi * (1 + grow * grow))
     for i in range(1, len(h) - 1):
         for j in range(1, len(k) - 1):
             for lane in range(z.size):
                 a, b = (h[i, lane] - k[j, lane]) ** 2 / 8, (h[i, lane] + k[j, lane]) ** 2 / 8
-                f = height[lane] * _exp(-a * (1 + up[lane]) - b * (1 + down[lane]))
+                f = height[lane] * exp(-a * (1 + up[lane]) - b * (1 + down[lane]))
                 tanh = (up[lane] - 1) / (up[lane] + 1)
                 slope[i, j, lane] = f
                 bend[i, j, lane] = f * (2 * (b * down[lane] - a * up[lane]) - tanh)
@@ -237,18 +171,18 @@ def _cell(integral: Array, independent: float, i: int, j: int, lane: int) -> tup
 @kernel
 def _beyond(a: float, b: float, z: float, offset: float) -> float:
     """The integral of f from z to infinity, times exp(offset): a quadrant off the diagonal."""
-    peak = max(_exp(2 * z), math.sqrt(b / a))
+    peak = max(exp(2 * z), math.sqrt(b / a))
     if a + b + a * peak + b / peak - offset > 40:
         return 0.0
     # Integrate where the exponent is within 32 of its peak.
     level = a * peak + b / peak + 32
     root = level + math.sqrt(level * level - 4 * a * b)
-    low, high = max(z, 0.5 * _log(2 * b / root)), 0.5 * _log(root / (2 * a))
+    low, high = max(z, 0.5 * log(2 * b / root)), 0.5 * log(root / (2 * a))
     total = 0.0
     for node in range(_MOST_NODES):
-        grow = _exp(low + (high - low) * _RULES[_MOST_NODES, 0, node])
+        grow = exp(low + (high - low) * _RULES[_MOST_NODES, 0, node])
         exponent = offset - a * (1 + grow * grow) - b * (1 + 1 / (grow * grow))
-        total += _RULES[_MOST_NODES, 1, node] * _exp(exponent) * grow / (1 + grow * grow)
+        total += _RULES[_MOST_NODES, 1, node] * exp(exponent) * grow / (1 + grow * grow)
     return total * (high - low) / np.pi
 
 
@@ -260,7 +194,7 @@ def _far_cell(h0: float, h1: float, k0: float, k1: float, z: float) -> tuple[flo
         sign, z, k0, k1 = -1.0, -z, -k1, -k0
     if k1 <= h0:
         h0, h1, k0, k1 = k0, k1, h0, h1
-    up = _exp(2 * z)
+    up = exp(2 * z)
     if h1 >= k0 or (h1 - k0) ** 2 * up < 4:
         return np.nan, np.nan, np.nan
     offset = ((h1 - k0) ** 2 * (1 + up) + (h1 + k0) ** 2 * (1 + 1 / up)) / 8
@@ -269,12 +203,12 @@ def _far_cell(h0: float, h1: float, k0: float, k1: float, z: float) -> tuple[flo
         if k - h < np.inf:
             a, b = (h - k) ** 2 / 8, (h + k) ** 2 / 8
             quadrant = _beyond(a, b, z, offset)
-            f = _exp(offset - a * (1 + up) - b * (1 + 1 / up)) * math.sqrt(up) / (np.pi * (1 + up))
+            f = exp(offset - a * (1 + up) - b * (1 + 1 / up)) * math.sqrt(up) / (np.pi * (1 + up))
             p, largest = p + side * quadrant, max(largest, quadrant)
             slope -= side * f
             bend -= side * f * (2 * (b / up - a * up) - (up - 1) / (up + 1))
     p = max(p, 1e-15 * largest)
-    return _log(p) - offset, sign * slope / p, bend / p
+    return log(p) - offset, sign * slope / p, bend / p
 
 
 # --- Cell probabilities at given parameters.
@@ -326,7 +260,7 @@ def tabulate(what: int, rho: Array, rows: Array, columns: Array, occupied: Array
                         )
                 if what == LOG_CELLS:
                     for lane in range(lanes):
-                        value[lane] = _log(value[lane])
+                        value[lane] = log(value[lane])
                 for lane in range(min(lanes, count - start)):
                     at = start + lane
                     out[at, i, j] = value[lane]
@@ -358,7 +292,7 @@ def hermite_scores(margins: Array) -> Array:
         _set_thresholds(group.rows, cuts, group.z)
         for i in range(1, size):
             for lane in range(lanes):
-                density[i, lane] = _exp(-(cuts[i, lane] ** 2) / 2) * 0.3989422804014327
+                density[i, lane] = exp(-(cuts[i, lane] ** 2) / 2) * 0.3989422804014327
         for lane in range(min(lanes, count - start)):
             at = start + lane
             for i in range(size):
@@ -382,7 +316,7 @@ def _normal_scores(margin: Array, cuts: Array, scores: Array, variance: Array) -
     for i in range(size):
         for lane in range(lanes):
             low, high = cuts[i, lane], cuts[i + 1, lane]
-            mass = (_exp(-low * low / 2) - _exp(-high * high / 2)) * 0.3989422804014327
+            mass = (exp(-low * low / 2) - exp(-high * high / 2)) * 0.3989422804014327
             scores[i, lane] = mass / (margin[i, lane] + 1e-12)
             variance[lane] += mass * scores[i, lane]
 
@@ -458,7 +392,7 @@ def _divergence(group: _Group, searching: Array, terms: Array) -> None:
                 log_ratio[lane] = p
             for lane in range(lanes):
                 inverse = 1 / log_ratio[lane]
-                log_ratio[lane] = _log(cells[i, j, lane] * inverse)
+                log_ratio[lane] = log(cells[i, j, lane] * inverse)
                 score[lane] = _difference(group.slope, i, j, lane) * inverse
                 curve[lane] = _difference(group.bend, i, j, lane) * inverse
             for lane in range(lanes if any_far > 0 else 0):
@@ -467,7 +401,7 @@ def _divergence(group: _Group, searching: Array, terms: Array) -> None:
                         h[i, lane], h[i + 1, lane], k[j, lane], k[j + 1, lane], group.z[lane]
                     )
                     if not math.isnan(exact[0]):
-                        log_ratio[lane] = _log(cells[i, j, lane]) - exact[0]
+                        log_ratio[lane] = log(cells[i, j, lane]) - exact[0]
                         score[lane], curve[lane] = exact[1], exact[2]
             for lane in range(lanes):
                 weight = cells[i, j, lane]
@@ -505,11 +439,14 @@ def least_divergence(tables: Array, tolerance: float) -> tuple[Array, Array]:
                 z, value, slope, bend = target[lane], terms[0, lane], terms[1, lane], terms[2, lane]
                 step = -slope / bend if bend > 2 * abs(slope) else math.copysign(0.5, -slope)
                 low[lane], high[lane] = (z, high[lane]) if step > 0 else (low[lane], z)
-                close = bend * abs(step) ** 3 <= tolerance * max(value, 1e-14) and abs(step) < 0.02
+                close = (
+                    bend * abs(step) ** 3 <= tolerance * max(value, _ROUNDING) and abs(step) < 0.02
+                )
                 if close or high[lane] - low[lane] < 1e-10 or attempts_left == 0:
                     step = step if close else 0.0
-                    rho[start + lane] = 1 - 2 / (1 + _exp(2 * (z + step)))
-                    least[start + lane] = max(value + slope * step / 2, 0.0)
+                    rho[start + lane] = 1 - 2 / (1 + exp(2 * (z + step)))
+                    value += slope * step / 2
+                    least[start + lane] = value if value > _ROUNDING else 0.0
                     searching[lane] = False
                 else:
                     inside = low[lane] < z + step < high[lane]

@@ -15,9 +15,9 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.compiled import inlined, kernel
 from encompassing.experiment import Loss
+from encompassing_plugins.ordinal.elementary import exp, log
 from encompassing_plugins.ordinal.families.quadrants import Cuts, QuadrantCopula
 from encompassing_plugins.ordinal.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.gaussian_kernels import _exp, _log
 from encompassing_plugins.ordinal.priors import ScaledBeta
 from encompassing_plugins.ordinal.search import closest_by_search
 
@@ -86,7 +86,7 @@ def _freedom(theta: Array) -> Array:
 @inlined
 def _log1p(x: float) -> float:
     rounded = 1 + x
-    return _log(rounded) + (x - (rounded - 1) if x < 1e-3 else 0.0)
+    return log(rounded) + (x - (rounded - 1) if x < 1e-3 else 0.0)
 
 
 @kernel
@@ -101,12 +101,12 @@ def _integrate(gaps: Array, sums: Array, start: Array, nu: Array) -> Array:
             base = 1 + a * (1 + w0) + b * (1 + 1 / w0)
             scale = 1 / (1 / w0 + a * (power + 0.5) / base)
             end = min(growth * base / (a + 1e-200), w0 * math.exp(2 * _DEPTH))
-            nodes = 4 * int((_log(end / scale) - _FIRST) / (4 * _SPACING)) + 4
+            nodes = 4 * int((log(end / scale) - _FIRST) / (4 * _SPACING)) + 4
             total = 0.0
             for node in range(min(nodes, len(_NODES))):
                 w = w0 + scale * _NODES[node]
                 inverse = 1 / (w * (1 + w))
                 q = (1 + w) * (a + b * (1 + w) * inverse)
-                total += _WEIGHTS[node] * _exp(-power * _log1p(q)) * math.sqrt(w) * inverse
+                total += _WEIGHTS[node] * exp(-power * _log1p(q)) * math.sqrt(w) * inverse
             out[corner, at] = total * scale
     return out

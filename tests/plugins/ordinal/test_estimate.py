@@ -1,0 +1,48 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import encompassing as enc
+from tests.plugins.ordinal.naive import MIGRAINE
+
+# Each method has ρ, G² and the two standard errors, from an optimisation in 40 digits.
+PUBLISHED = json.loads(Path(__file__).with_name("published_tables.json").read_text())
+
+
+@pytest.mark.parametrize("method", ["two-step", "ml"])
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_published_tables(name, method):
+    fit = enc.polychoric(PUBLISHED[name]["counts"], method)
+    rho, g2, se, se_empirical = PUBLISHED[name][method]
+    assert fit.rho == pytest.approx(rho, abs=1e-7)
+    assert fit.g2 == pytest.approx(g2, rel=1e-6, abs=1e-6)
+    assert (fit.se, fit.se_empirical) == pytest.approx((se, se_empirical), rel=1e-5)
+    assert fit.df == PUBLISHED[name]["df"]
+
+
+def test_thresholds_and_interval():
+    fit = enc.polychoric(MIGRAINE)
+    assert fit.row_thresholds == pytest.approx([-0.86959943, -0.02347246, 0.82919997])
+    assert enc.polychoric(MIGRAINE, "ml").column_thresholds[2] == pytest.approx(1.65442676)
+    assert fit.g2_pvalue == pytest.approx(0.04356605)
+    (low, high), (wider, _) = fit.interval(), fit.interval(0.99)
+    assert wider < low < fit.rho < high
+    assert high - low == pytest.approx(2 * 1.96 * fit.se, rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["two-step", "ml"])
+@pytest.mark.parametrize(
+    ("counts", "rho"), [([[90, 8], [0, 2]], 1), (np.diag([20, 30, 25])[::-1], -1)]
+)
+def test_the_boundary_has_no_standard_error(counts, rho, method):
+    fit = enc.polychoric(counts, method)
+    assert (fit.rho, fit.g2, fit.boundary) == (rho, 0, True)
+    assert fit.se is fit.se_empirical is fit.interval() is None
+    assert "boundary" in str(fit)
+
+
+def test_an_unknown_method_is_refused():
+    with pytest.raises(enc.ParameterError, match="'two-step', 'ml', got 'mle'"):
+        enc.polychoric(MIGRAINE, "mle")

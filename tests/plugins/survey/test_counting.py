@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from encompassing_plugins.survey.counting import Answers
+from encompassing_plugins.survey.triples import standardised_residuals
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_tables_match_a_count_of_each_cell(weighted):
+    rng, sizes = np.random.default_rng(0), np.array([2, 5, 12, 5, 1])
+    codes = rng.integers(-1, sizes[:, None], (3, 5, 131)).astype(np.int8)
+    weights = rng.random(131) if weighted else None
+    x, y = np.triu_indices(5, 1)
+    seen = []
+    for at, tables in Answers(codes, sizes, weights).tables(x, y):
+        for sample, pair, i, j in np.ndindex(tables.shape):
+            both = (codes[sample, x[at[pair]]] == i) & (codes[sample, y[at[pair]]] == j)
+            expected = weights[both].sum() if weighted else both.sum()
+            assert tables[sample, pair, i, j] == pytest.approx(expected)
+        seen += list(at)
+    assert sorted(seen) == list(range(10))
+
+
+def test_cubes_count_those_who_answered_all_three():
+    codes = np.random.default_rng(1).integers(-1, 4, (1, 3, 200)).astype(np.int8)
+    splits = np.array([1, 2, 3], np.int8)
+    complete = codes[0][:, (codes[0] >= 0).all(axis=0)]
+    expected, _ = np.histogramdd((complete >= splits[:, None]).T * 1.0, bins=2)
+    cubes = Answers(codes, np.full(3, 4)).cubes(np.array([[0, 1, 2]]), splits)
+    assert np.array_equal(cubes[0, 0], expected)
+
+
+def test_triple_residuals_are_standard_normal_under_a_trivariate_normal():
+    law = stats.multivariate_normal(cov=[[1, 0.7, -0.4], [0.7, 1, -0.2], [-0.4, -0.2, 1]], seed=2)
+    corners = np.stack(np.meshgrid([-9, 0.8, 9], [-9, -0.5, 9], [-9, 0.3, 9], indexing="ij"), -1)
+    cells = np.diff(np.diff(np.diff(law.cdf(corners), axis=0), axis=1), axis=2)
+    assert abs(standardised_residuals(2_000 * cells[None])) < 0.02
+    cubes = np.random.default_rng(3).multinomial(50_000, cells.ravel() / cells.sum(), 4_000)
+    residuals = standardised_residuals(cubes.reshape(-1, 2, 2, 2) * 1.0)
+    assert (residuals.mean(), residuals.std()) == pytest.approx((0, 1), abs=0.07)

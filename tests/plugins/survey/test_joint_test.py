@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import encompassing as enc
+from encompassing.evaluations.base import Statistics
+from encompassing_plugins.survey.step_down import _Scorer
+from tests.benchmarks.survey_level import survey
+
+
+def answers(seed=0, n=600, sizes=(5,) * 6, **design):
+    return survey(np.random.default_rng(seed), n, list(sizes), **design)
+
+
+def run(data, **options):
+    return enc.survey_test(data, **{"n_resamples": 199, "rng": 0, "n_jobs": 1} | options)
+
+
+def test_two_items_give_exactly_the_tables_result():
+    data = answers(sizes=(5, 4), missing=0.1)
+    result, alone = run(data), enc.polychoric_test(pd.crosstab(*data.T), n_resamples=199, rng=0)
+    assert (result.statistic, result.pvalue) == (alone.statistic, alone.pvalue)
+    assert result.pairs.pvalue.tolist() == result.pairs.pvalue_adjusted.tolist() == [alone.pvalue]
+
+
+def test_replicates_keep_the_missing_answers_the_counts_and_the_correlations():
+    result = run(answers(sizes=(2, 5, 7), missing=0.2), n_resamples=1)
+    experiment = result.experiment
+    drawn = enc.FittedNull().samples(experiment, range(40), np.random.default_rng(1)).samples
+    assert ((drawn < 0) == (experiment.observed < 0)).all()
+    assert (np.sort(drawn, axis=1) == np.sort(experiment.observed, axis=1)).all()
+    pooled = np.where(drawn < 0, np.nan, drawn + 1).reshape(-1, 3)
+    assert enc.polychoric_matrix(pooled).rho.to_numpy() == pytest.approx(
+        result.matrix.rho.to_numpy(), abs=0.03
+    )
+
+
+def test_step_down_matches_its_definition():
+    experiment = run(answers(), n_resamples=1).experiment
+    values = np.random.default_rng(2).chisquare(4, (300, 30))
+    observed = values[-1] * np.linspace(1, 4, 30)
+    blocks = map(Statistics, np.array_split(values[:-1], 7))
+    found = enc.StepDown().pvalues(observed, blocks, experiment).details
+
+    pilot = values[:100]
+    moments = np.mean([pilot, np.cbrt(pilot), np.cbrt(pilot) ** 2, pilot**2], axis=1)
+    scores = _Scorer.of(experiment, moments)(np.vstack([observed, values[100:-1]])).pairs
+    own = scores[0]
+    step = [np.mean(scores[:, own <= score].max(axis=1) >= score) for score in own]
+    assert found.pair_pvalues == pytest.approx(np.mean(scores >= own, axis=0))
+    assert found.pair_adjusted == pytest.approx(
+        [np.max(step, where=own >= s, initial=0) for s in own]
+    )
+
+
+def test_the_odd_item_is_ranked_first_and_its_pairs_reach_the_smallest_pvalue():
+    result = run(answers(n=3_000, sizes=(5,) * 12, odd=True))
+    assert result.pvalue == result.pairs.pvalue_adjusted.min() == 1 / 200
+    assert result.items.name[0] == result.survey.items[0].name
+    assert result.items.share.sum() == pytest.approx(1)
+    assert set(result.pairs.query("pvalue_adjusted < 0.01").x) == {result.items.name[0]}
+
+
+def test_binary_items_are_tested_through_triples_whatever_their_keying():
+    data = answers(sizes=(2,) * 10, skewed=True)
+    for keyed in (data, np.where(np.arange(10) % 2, 3 - data, data)):
+        result = run(keyed)
+        assert result.pvalue == 1 / 200
+        assert result.pairs.pvalue.isna().all()
+    assert sum(run(answers(seed, sizes=(2,) * 6)).rejects for seed in range(6)) <= 1
+
+
+def test_reversing_items_changes_signs_and_only_monte_carlo_error():
+    data = answers(sizes=(5, 5, 2, 2, 4), missing=0.05)
+    signs = np.array([1, -1, 1, -1, -1])
+    first, second = (
+        run(d, n_resamples=1_999)
+        for d in (data, np.where(signs > 0, data, np.nanmax(data, 0) + 1 - data))
+    )
+    expected = first.matrix.rho.to_numpy() * np.outer(signs, signs)
+    assert second.matrix.rho.to_numpy() == pytest.approx(expected, abs=1e-9)
+    assert second.pvalue == pytest.approx(first.pvalue, abs=0.07)
+    assert second.pairs.pvalue.dropna().tolist() == pytest.approx(
+        first.pairs.pvalue.dropna().tolist(), abs=0.1
+    )
+
+
+@pytest.mark.parametrize("cause", ["skip logic", "don't know"])
+def test_missing_answers_that_depend_on_answers_are_kept_out(cause):
+    data = answers(n=2_000, sizes=(5,) * 8)
+    coin = np.random.default_rng(3).random(2_000) < 0.6
+    data[data[:, 0] < 3 if cause == "skip logic" else (data[:, 3] == 3) & coin, 3] = np.nan
+    result = run(data)
+    name, pairs = result.survey.items[3].name, result.pairs
+    assert pairs.pvalue.isna().equals((pairs.x == name) | (pairs.y == name))
+    assert pairs.reason.dropna().str.startswith(f"whether {name} is answered depends on").all()
+    assert pairs.rho.notna().all()
+    assert result.pvalue > 0.05
+
+
+def test_answers_missing_at_random_are_all_tested():
+    assert run(answers(n=5_000, missing=0.3), n_resamples=1).pairs.reason.isna().all()
+
+
+def test_groups_are_fitted_apart():
+    rng = np.random.default_rng(4)
+    shifted = rng.random(3_000) < 0.25
+    latent = (rng.normal(size=(3_000, 1)) + rng.normal(size=(3_000, 4))) / np.sqrt(2)
+    data = 1 + np.digitize(latent + 1.5 * shifted[:, None], [-0.8, 0, 0.8, 1.6])
+    assert run(data).rejects
+    apart = run(data, group=np.where(shifted, "b", "a"))
+    assert not apart.rejects
+    assert apart.groups.set_index("group").n["b"] == shifted.sum()
+    alone = enc.polychoric_matrix(data[shifted]).rho.to_numpy()
+    assert apart.matrices["b"].rho.to_numpy() == pytest.approx(alone)
+
+
+def test_sampling_weights_give_no_pvalue_even_when_whole():
+    result = run(answers(), weights=np.arange(600) % 3 + 1)
+    assert result.pvalue is None
+    assert "sampling weights" in result.reason
+    assert result.pairs.rho.notna().all()
+
+
+def test_frequencies_test_as_the_rows_that_they_stand_for():
+    counted = (
+        pd.DataFrame(answers(sizes=(3, 4, 3)), columns=list("xyz")).value_counts().reset_index()
+    )
+    rows = counted.loc[counted.index.repeat(counted["count"]), list("xyz")]
+    assert run(counted, count_column="count").pvalue == run(rows).pvalue
+
+
+def test_workers_do_not_change_the_bits():
+    data = answers(n=3_000)
+    one, many = run(data), run(data, n_jobs=2)
+    assert np.array_equal(one.null_distribution, many.null_distribution)
+    assert one.pairs.equals(many.pairs)
