@@ -107,7 +107,7 @@ def evaluations():
 
 
 def speed():
-    """Seconds and floors on one core, with 939 resamples and 30% censored."""
+    """Seconds and floors on one core, with 999 resamples and 30% censored."""
     rng = np.random.default_rng(0)
     draw = partial(study, stats.expon(), censored=0.3, censoring="exponential", record=seen)
     time, event = draw(n=200)(rng)

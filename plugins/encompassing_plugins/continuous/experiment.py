@@ -38,8 +38,8 @@ class NormalExperiment(Experiment):
     unit: float
     #: Where the data are rounded, the grid to which simulated samples are rounded too.
     grid: Grid | None
-    #: Whether the data have ties that are put down to rounding, to an even grid or not.
-    rounded: bool
+    #: Where ties are put down to rounding, how many values each distinct one stands for.
+    ties: Array | None
 
     @classmethod
     def of(
@@ -53,11 +53,12 @@ class NormalExperiment(Experiment):
         require_a_shape(x, "x")
         centre, unit = (0.0, 1.0) if null.proper else _mean_and_sd(x)
         x = x / unit - centre / unit
-        rounded = detect_rounding and len(distinct(x)[0]) < len(x)
-        grid = find_grid(x) if rounded else None
+        points, counts = distinct(x)
+        ties = counts if detect_rounding and len(counts) < len(x) else None
+        grid = None if ties is None else find_grid(x)
         grid = grid and past_heaps(grid, x)
-        observed = x[None] if grid is None else grid.nearest(x[None])
-        return cls(null, observability, observed, len(x), centre, unit, grid, rounded)
+        observed = np.repeat(points, counts) if grid is None else grid.nearest(x)
+        return cls(null, observability, observed[None], len(x), centre, unit, grid, ties)
 
     @property
     def footprint(self) -> int:
@@ -70,7 +71,7 @@ class NormalExperiment(Experiment):
         return f"{tested}, rounded to steps of {self.grid.step * self.unit:.3g}"
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
-        if self.rounded and len(distinct(self.observed[0])[0]) == 2:
+        if self.ties is not None and len(self.ties) == 2:
             raise UntestableError(
                 "the data take only two values. They are not continuous, and a rounded normal "
                 "variable can take two values in any proportions."
@@ -106,13 +107,22 @@ class NormalExperiment(Experiment):
         return (base.rvs(size=shape, random_state=rng) - self.centre) / self.unit
 
     def _seen(self, latent: Array) -> Array:
-        samples = latent if self.grid is None else self.grid.nearest(latent)
+        samples = self._rounded(latent)
         if not self.null.proper:
             samples -= samples.mean(axis=1, keepdims=True)
             sd = np.sqrt(np.einsum("bn,bn->b", samples, samples) / self.n)
             # Coarse rounding can make a small sample constant.
             samples *= 1 / np.maximum(sd, 1e-6)[:, None]
         return samples
+
+    def _rounded(self, latent: Array) -> Array:
+        """On the data's grid or, if they have none, tied at the ranks where they are."""
+        if self.grid is not None:
+            return self.grid.nearest(latent)
+        if self.ties is None:
+            return latent
+        sums = np.add.reduceat(latent, self.ties.cumsum() - self.ties, axis=1)
+        return np.repeat(sums / self.ties, self.ties, axis=1)
 
     def _latent_moments(self, samples: Array) -> tuple[Array, Array]:
         variance = samples.var(axis=1)

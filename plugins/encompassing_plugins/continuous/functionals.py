@@ -32,13 +32,17 @@ def unsuited(functional: Functional, test: EncompassingTest, needs: str) -> Comp
     )
 
 
+def _as_tuple(orders: Iterable[int] | int) -> tuple[int, ...]:
+    return tuple(orders) if isinstance(orders, Iterable) else (orders,)
+
+
 @attrs.frozen
 class Moments(Functional):
     """The raw moments E[X^k] for each k in `orders`. The first two are paper 1's choice."""
 
     orders: tuple[int, ...] = attrs.field(
         default=(1, 2),
-        converter=lambda orders: tuple(orders) if isinstance(orders, Iterable) else (orders,),
+        converter=_as_tuple,
         validator=satisfies(
             lambda orders: len(orders) > 0 and all(map(is_whole, orders)), "whole numbers from 1"
         ),
@@ -76,7 +80,7 @@ class DistanceToNormal(Functional):
         from encompassing_plugins.continuous.rows import as_rows, sorting_order
 
         points, weights = as_rows(psi)
-        rounded = isinstance(experiment, NormalExperiment) and experiment.rounded
+        rounded = isinstance(experiment, NormalExperiment) and experiment.ties is not None
         misfit = np.empty(len(points))
         normal_misfit(points, weights, sorting_order(points), density_table(), rounded, misfit)
         return np.log(np.maximum(misfit, LEAST_DISTANCE)).reshape(psi.weights.shape[:2])

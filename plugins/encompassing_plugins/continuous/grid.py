@@ -27,10 +27,15 @@ class Grid:
 
     def index(self, values: Array) -> Array:
         """The j of each value's nearest point."""
-        return np.rint((values - self.origin) / self.step)
+        steps = values - self.origin
+        steps *= 1 / self.step
+        return np.rint(steps, out=steps)
 
     def nearest(self, values: Array) -> Array:
-        return self.origin + self.step * self.index(values)
+        points = self.index(values)
+        points *= self.step
+        points += self.origin
+        return points
 
 
 def find_grid(values: Array) -> Grid | None:

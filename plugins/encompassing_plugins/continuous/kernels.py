@@ -47,9 +47,9 @@ def normal_misfit(
         middle = x[by_size[count // 2]]
         below = mass = density = first = second = product = score_variance = 0.0
         for i in range(count):
-            atom = np.uint64(by_size[i])
+            atom = by_size[i]
             mass += w[atom]
-            if rounded and i + 1 < count and x[np.uint64(by_size[i + 1])] == x[atom]:
+            if rounded and i + 1 < count and x[by_size[i + 1]] == x[atom]:
                 continue
             below += mass
             fall = density

@@ -17,7 +17,7 @@ def as_rows(psi: Atoms) -> tuple[Array, Array]:
     )
     if weights.strides[0] == 0:
         weights = weights[:1]
-    return np.require(points, float, "CW"), np.require(weights, float, "CW")
+    return np.require(points, float, ["C", "W"]), np.require(weights, float, ["C", "W"])
 
 
 def sorting_order(values: Array) -> Array:

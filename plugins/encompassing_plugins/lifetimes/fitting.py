@@ -107,8 +107,7 @@ def uniformity_misfit(points: Array, weights: Array, z: Array, order: Array, out
             exposure += w[i] * z[row, i]
         per_exposure, per_event = 1 / max(exposure, TINY), 1 / max(events, TINY)
         at_risk, spent, below, total = 1.0, 0.0, 0.0, 0.0
-        for position in order[row]:
-            i = np.uint64(position)
+        for i in order[row]:
             weight, time = w[i], z[row, i] * per_exposure
             share = weight * points[row, i, 1] * per_event
             gap = spent + at_risk * time - below - share / 2
