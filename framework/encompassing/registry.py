@@ -2,6 +2,8 @@
 
 import os
 import pkgutil
+import threading
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -18,6 +20,8 @@ DISABLE_VARIABLE = "ENCOMPASSING_DISABLE_PLUGINS"
 
 _KINDS = ("component", "function", "command")
 _RESERVED = {*FRAMEWORK_NAMES, "plugins"}
+_FAILURES = (Exception, SystemExit)
+_NO_HOOKS = "has no hooks; decorate each with @hookimpl"
 
 
 @attrs.frozen
@@ -30,13 +34,19 @@ class Entry:
     target: object
 
     def load(self) -> Any:
-        if not isinstance(self.target, str):
-            return self.target
         try:
-            return pkgutil.resolve_name(self.target)
-        except Exception as error:
+            found = (
+                pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
+            )
+            if self.kind == "command":
+                import click
+
+                if not isinstance(found, click.Command):
+                    raise TypeError("it is not a click command")
+        except _FAILURES as error:
             problem = Problem(self.plugin, f"could not load {self.name}: {error!r}")
             raise EncompassingError(str(problem)) from error
+        return found
 
 
 @attrs.frozen
@@ -54,6 +64,8 @@ class Registry:
 
     entries: dict[str, Entry] = attrs.Factory(dict)
     problems: list[Problem] = attrs.Factory(list)
+    waiting: list[metadata.EntryPoint] = attrs.Factory(list)
+    _lock: threading.RLock = attrs.field(factory=threading.RLock, init=False)
     _manager: pluggy.PluginManager = attrs.field(init=False)
 
     @_manager.default
@@ -62,12 +74,30 @@ class Registry:
         manager.add_hookspecs(Hooks)
         return manager
 
+    def load_waiting(self) -> None:
+        """Load the plugins that wait. One that looks up names as it loads sees the earlier ones."""
+        with self._lock:
+            points, self.waiting = self.waiting, []
+            for point in points:
+                self.add(point)
+
     def add(self, point: metadata.EntryPoint) -> None:
         """Load one plugin, or record why it could not be."""
+        if self._manager.has_plugin(point.name):
+            cause = f"uses the entry point {point.name}, which is taken; name it after your project"
+            self.problems.append(Problem(point.value, cause))
+            return
+        hookless = Problem(point.name, _NO_HOOKS)
+        self.problems = [problem for problem in self.problems if problem != hookless]
         try:
             offers = self._offers(point)
-        except Exception as error:
+        except _FAILURES as error:
             self.problems.append(Problem(point.name, f"failed to load: {error!r}"))
+            return
+        if offers is None:
+            # It may be half imported, and have called us from above its hooks. Try it again later.
+            self.problems.append(hookless)
+            self.waiting.append(point)
             return
         for entry in offers:
             if entry.name in _RESERVED or entry.name in self.entries:
@@ -79,38 +109,54 @@ class Registry:
             else:
                 self.entries[entry.name] = entry
 
-    def _offers(self, point: metadata.EntryPoint) -> list[Entry]:
+    def _offers(self, point: metadata.EntryPoint) -> list[Entry] | None:
         plugin = point.load()
         others = self._manager.get_plugins()
         try:
             self._manager.register(plugin, point.name)
             self._manager.check_pending()
+            if not self._manager.get_hookcallers(plugin):
+                self._manager.unregister(plugin)
+                return None
             return [
                 Entry(_name_of(target), kind, point.name, target)
                 for kind in _KINDS
                 for offered in self._manager.subset_hook_caller(f"{PROJECT}_{kind}s", others)()
-                for target in offered
+                for target in _listed(offered)
             ]
-        except Exception:
+        except _FAILURES:
             # Left in, its misspelt hook would fail the check of every later plugin.
             if plugin not in others and self._manager.is_registered(plugin):
                 self._manager.unregister(plugin)
             raise
 
 
+def _listed(offered: Any) -> list[Any]:
+    if isinstance(offered, str) or not isinstance(offered, Iterable):
+        raise TypeError(f"a hook returns a list, not {offered!r}")
+    return list(offered)
+
+
 def _name_of(target: Any) -> str:
     if isinstance(target, str):
         return target.rpartition(":")[2]
-    return str(getattr(target, "__name__", None) or target.name)
+    if not (name := getattr(target, "__name__", None) or getattr(target, "name", None)):
+        raise TypeError(f"a hook offers classes, functions or commands, not {target!r}")
+    return str(name)
 
 
 @cache
-def registry() -> Registry:
-    """Every installed plugin, loaded on first use. The built-in ones claim their names first."""
+def discovered() -> Registry:
+    """The installed plugins, not yet loaded. The built-in ones will claim their names first."""
     disabled = {name.strip() for name in os.environ.get(DISABLE_VARIABLE, "").split(",")}
-    found = Registry()
-    points = metadata.entry_points(group=PROJECT)
-    for point in sorted(points, key=lambda p: (p.dist is None or p.dist.name != PROJECT, p.name)):
-        if point.name not in disabled:
-            found.add(point)
+    points = (point for point in metadata.entry_points(group=PROJECT) if point.name not in disabled)
+    return Registry(
+        waiting=sorted(points, key=lambda p: (p.dist is None or p.dist.name != PROJECT, p.name))
+    )
+
+
+def registry() -> Registry:
+    """Every installed plugin, loaded on first use."""
+    found = discovered()
+    found.load_waiting()
     return found
