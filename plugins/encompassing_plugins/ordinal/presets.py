@@ -42,7 +42,7 @@ def paper_test(rows: int, columns: int) -> EncompassingTest:
         observability=Discretization(row_prior=columns, column_prior=rows),
         bptv=ManifestExpectation(),
         functional=Lambda0(),
-        divergence=KullbackLeibler(),
+        divergence=KullbackLeibler(tails=False),
         evaluation=Simulation(null_draws=400, alternative_draws=1000),
         calibration=PriorPredictive(),
     )

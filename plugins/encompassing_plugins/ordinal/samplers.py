@@ -37,20 +37,18 @@ class IndependenceMetropolis(TableSampler):
     def __call__(self, density: TableDensity, draws: int, rng: Rng) -> Posterior:
         mode, curvature = find_mode(density, _MODE_TOLERANCE)
         (tables, k), q, steps = mode.shape, density.q, draws + self.burn_in
-        factor = np.linalg.inv(np.linalg.cholesky(curvature))
+        factor = np.linalg.cholesky(np.linalg.inv(curvature)).transpose(0, 2, 1)
         roots = np.exp(mode[:, q:] / 3)
         variance = np.einsum("bij,bij->bj", factor, factor)[:, q:]
         centre = np.concatenate([mode[:, :q], roots * (1 - variance.clip(max=4) / 9)], axis=1)
         factor[:, :, q:] *= roots[:, None] / 3
 
-        # More degrees of freedom in more dimensions keep the acceptance rate level.
-        df = 2 * k
-        noise = rng.standard_normal((tables, steps, k))
-        noise *= np.sqrt(df / rng.chisquare(df, (tables, steps, 1)))
-        noise[:, 0] = 0
-        log_proposal = -(df + k) / 2 * np.log1p(np.einsum("bmk,bmk->bm", noise, noise) / df)
-        free = centre[:, None, :q] + noise @ factor[:, :, :q]
-        roots = centre[:, None, q:] + noise @ factor[:, :, q:]
+        # θ's posterior can have long tails. The margins' given θ is nearly normal in any dimension.
+        own, log_own = _student((tables, steps, q), 4, rng)
+        given, log_given = _student((tables, steps, k - q), 4 * k, rng)
+        log_proposal = log_own + log_given
+        free = centre[:, None, :q] + own @ factor[:, :q, :q]
+        roots = centre[:, None, q:] + own @ factor[:, :q, q:] + given @ factor[:, q:, q:]
         # A proposal outside the space is refused. Mirrored, it can be evaluated with the rest.
         outside = np.einsum("bmk->bm", roots <= 0)
         roots = np.abs(roots, out=roots)
@@ -66,6 +64,14 @@ class IndependenceMetropolis(TableSampler):
         proposals = np.concatenate(parameters, axis=2).reshape(-1, k)
         params = proposals.take(states[:, self.burn_in :], axis=0)
         return Posterior(params, SamplerHealth("independence Metropolis", acceptance))
+
+
+def _student(shape: tuple[int, int, int], df: int, rng: Rng) -> tuple[Array, Array]:
+    """Spherical t draws on the last axis, and their log densities. Each chain's first is 0."""
+    noise = rng.standard_normal(shape)
+    noise *= np.sqrt(df / rng.chisquare(df, (*shape[:2], 1)))
+    noise[:, 0] = 0
+    return noise, -(df + shape[2]) / 2 * np.log1p(np.einsum("bmk,bmk->bm", noise, noise) / df)
 
 
 @kernel

@@ -47,6 +47,14 @@ def test_simulation_agrees_with_exact_evaluation(bptv, divergence, error):
     assert simulated == pytest.approx(statistic(6, 20, bptv=bptv, divergence=divergence), abs=error)
 
 
+def test_fitted_tails_bring_simulated_kl_within_its_monte_carlo_error():
+    test = attrs.evolve(PAPER, divergence=enc.KullbackLeibler(), **SIMULATED)
+    experiment = test.observability.experiment(test.null, bits(6, 20))
+    runs = test.statistics(experiment, experiment.observed.repeat(100, 0), np.random.default_rng(0))
+    exact = statistic(6, 20, divergence=enc.KullbackLeibler())
+    assert runs.values.mean() == pytest.approx(exact, abs=runs.values.std() / 2)
+
+
 def test_the_partition_estimate_of_kl_is_the_exact_value_on_its_bins():
     # M0 is the wider, so part of KL(M0‖M1) lies within the two outer bins, and is lost.
     log_weights = (
@@ -55,7 +63,10 @@ def test_the_partition_estimate_of_kl_is_the_exact_value_on_its_bins():
     edges, virtual = stats.beta.ppf(np.linspace(0, 1, 201), 6.5, 14.5), np.arange(21)[:, None]
     shares = np.diff(np.exp(log_weights[0]) @ stats.beta.cdf(edges, virtual + 0.5, 20.5 - virtual))
     simulated = statistic(
-        6, 20, divergence=enc.KullbackLeibler(), evaluation=enc.Simulation(40_000, 40_000)
+        6,
+        20,
+        divergence=enc.KullbackLeibler(tails=False),
+        evaluation=enc.Simulation(40_000, 40_000),
     )
     assert simulated == pytest.approx(shares @ np.log(200 * shares), abs=0.025)
     assert simulated < statistic(6, 20, divergence=enc.KullbackLeibler())

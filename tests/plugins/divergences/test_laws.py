@@ -15,6 +15,7 @@ from tests.plugins.binary.sign import SIMULATED, bits, run
 
 examples = settings(max_examples=40, deadline=None, derandomize=True)
 W, L1, KL = enc.Wasserstein(), enc.L1(), enc.KullbackLeibler()
+PARTITION = enc.KullbackLeibler(tails=False)
 
 # Eighths, so that ties are common and shifting them is exact.
 draws = arrays(int, st.integers(4, 60), elements=st.integers(-40, 40)).map(
@@ -51,12 +52,13 @@ def test_symmetry_range_and_direction(p, q):
 def test_changes_of_scale(p, q):
     assert W(4 * p + 1, 4 * q + 1) == pytest.approx(4 * W(p, q))
     assert L1(np.exp(p), np.exp(q)) == L1(p, q)
-    assert KL(np.exp(p), np.exp(q)) == KL(p, q)
+    assert PARTITION(np.exp(p), np.exp(q)) == PARTITION(p, q)
+    assert KL(4 * p - 1, 4 * q - 1) == pytest.approx(KL(p, q))
 
 
 @pytest.mark.parametrize(
     ("divergence", "expected"),
-    [(W, 1), (L1, 4 * stats.norm.cdf(0.5) - 2), (KL, 0.5), (enc.Shift(), 1)],
+    [(W, 1), (L1, 4 * stats.norm.cdf(0.5) - 2), (PARTITION, 0.5), (enc.Shift(), 1)],
 )
 def test_estimates_for_shifted_normals(divergence, expected):
     rng = np.random.default_rng(0)
@@ -136,3 +138,10 @@ class Misfit(enc.Identity):
 def test_a_point_mass_is_refused_by_name(divergence, parts):
     with pytest.raises(enc.CompositionError, match=f"{type(divergence).__name__}.*point mass"):
         run(bits(3, 8), divergence=divergence, **parts, **SIMULATED)
+
+
+def test_fitted_tails_recover_the_kl_of_a_wider_normal():
+    p, q = np.random.default_rng(0).standard_normal((2, 100, 4_000, 1))
+    expected = (4 - 1) / 2 - np.log(2)
+    assert KL(2 * p, q).mean() == pytest.approx(expected, abs=0.05)
+    assert PARTITION(2 * p, q).mean() < 0.7 * expected
