@@ -1,5 +1,6 @@
-"""What a questionnaire's summary, report and files cost: `STUDY [FILE]`, a study being a function."""
+"""What a questionnaire's summary, report and files cost: `small`, `page FILE`, `wide`, `tall`."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -58,7 +59,9 @@ def wide():
     result = _untested(500, 1000)
     assert result.cohorts[0].tests_anything
     report("the summary of 499,500 pairs", once(lambda: str(result)))
-    report("their records", once(lambda: sum(1 for _ in records(result.pair_columns))))
+    report(
+        "their JSON", once(lambda: sum(len(json.dumps(p)) for p in records(result.pair_columns)))
+    )
     print(len(str(result).splitlines()), "lines")
 
 

@@ -124,7 +124,7 @@ class SurveyCopulas:
     def sentences(self) -> list[str]:
         if self.median_change is None:
             return ["Every copula fits a 2x2 table exactly, so these pairs cannot choose one."]
-        (most,) = records(taken(self._compared, self._compared["change"].argmax()[None]))
+        (most,) = records(taken(self._compared, np.array([self._compared["change"].argmax()])))
         where = f", group {short_label(most['group'])}" if "group" in most else ""
         families = ", ".join(f"{family} {count:,}" for family, count in self.families.items())
         found = [

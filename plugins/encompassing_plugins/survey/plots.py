@@ -54,7 +54,7 @@ def plot_pairs(
         legend, colours, low = "Misfit (RMSEA)", "YlOrBr", 0.0
     if len(values) > 1:
         legend += f", {'mean' if kind == 'rho' else 'largest'} over groups"
-    failing = (adjusted <= LEVEL).any(axis=0)
+    failing = np.fmin.reduce(adjusted) <= LEVEL
     dotted = kind == "misfit" and failing.any() and len(labels) <= _MOST_DOTTED
     legend += "\n• fails after adjustment" if dotted else ""
 

@@ -107,7 +107,7 @@ def _answers(survey: Survey) -> Iterator[str]:
     """The codes from 1, and then each row's group, count and weight where there are any."""
     names = [item.name for item in survey.items]
     given = {"group": survey.groups, "count": survey.frequencies, "weight": survey.weights}
-    extras = {role: values for role, values in given.items() if values is not None}
+    extras: Columns = {role: values for role, values in given.items() if values is not None}
     yield from _lines([names + [_unused(role, names) for role in extras]])
 
     # Each field is looked up as bytes, padded with zeros that are then dropped. -1 finds the last.

@@ -115,7 +115,7 @@ class SurveyDiagnosis:
 
     @classmethod
     def _among(cls, pairs: Columns, described: str) -> "SurveyDiagnosis":
-        counts = dict(Counter(pairs["kind"].tolist()).most_common())
+        counts = dict(Counter(sorted(pairs["kind"])).most_common())
         kind, total = next(iter(counts)), len(pairs["kind"])
         alike = pairs["kind"] == kind
         # Which end of an asymmetry is "low" depends on how each item is keyed.

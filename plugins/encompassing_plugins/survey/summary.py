@@ -59,7 +59,7 @@ class Summary:
         worst = taken(result.pair_columns, _first(result.pair_ranking))
         labels = wording.item_labels(result.survey, 16 if "group" in worst else 24)
         tables = [
-            _titled(items, _first(items.rows), "Top item" if result.rejects else "Item"),
+            _titled(items, _first(list(items.rows)), "Top item" if result.rejects else "Item"),
             _titled(wording.pair_table(worst, labels, _PAIR_FIGURES), None, "Worst pair"),
         ]
         return [table for table in tables if table.rows]
@@ -86,8 +86,8 @@ class Summary:
         result = self.result
         if result.pvalue is not None:
             if groups := wording.group_table(result).rows:
-                texts = [f"{short_label(name)} {pvalue} (n = {n})" for name, n, pvalue in groups]
-                yield f"The groups' own p-values: {some(texts, 2 * _ROWS, '; ')}."
+                texts = [f'"{short_label(name)}" {pvalue} (n = {n})' for name, n, pvalue in groups]
+                yield f"P-values by group: {some(texts, 2 * _ROWS, '; ')}."
             if reasons := wording.left_out(result):
                 texts = [
                     short_label(why, 72) + (f" ({count:,})" if len(reasons) > 1 else "")
@@ -95,7 +95,7 @@ class Summary:
                 ]
                 total = sum(count for _, count in reasons)
                 yield f"{counted(total, 'pair')} not tested: {some(texts, 2, '; ')}."
-        if at_boundary := np.count_nonzero(np.abs(result.pair_columns["rho"]) == 1):
+        if at_boundary := int(np.sum(np.abs(result.pair_columns["rho"]) == 1)):
             yield f"On the boundary, ±1, with no standard error: {counted(at_boundary, 'pair')}."
         yield from _few([short_label(note, 4 * WIDTH) for note in wording.caveats(result)], "notes")
         yield from _few(list(_orders(result.survey)), "scales")

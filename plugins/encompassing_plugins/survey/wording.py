@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -17,6 +18,7 @@ from encompassing_plugins.survey.columns import Columns, records
 if TYPE_CHECKING:
     from encompassing_plugins.survey.result import SurveyResult
 
+_SHORTEST_STEM = 12
 ASSUMPTIONS = "The test assumes independent respondents, and answers missing completely at random."
 
 
@@ -25,7 +27,7 @@ class Table:
     """Rows of text. The first `names` columns are words, and the rest figures."""
 
     headings: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
     names: int = 1
 
 
@@ -42,12 +44,28 @@ def some(texts: Sequence[str], most: int, separator: str = ", ") -> str:
 
 def item_labels(survey: Survey, length: int = 26) -> dict[str, str]:
     """Each item's name, cut to this length. Names that the cut makes alike get their number."""
-    labels = {item.name: short_label(item.name, length) for item in survey.items}
+    names = [item.name for item in survey.items]
+    labels = {
+        name: short_label(name if len(name) <= length else _without_stem(name, beside), length)
+        for name, *beside in zip(names, ["", *names], [*names[1:], ""], strict=False)
+    }
     uses = Counter(labels.values())
     for number, (name, label) in enumerate(labels.items(), start=1):
         if uses[label] > 1:
-            labels[name] = f"#{number} {short_label(name, length - 6)}"
+            labels[name] = f"#{number} {short_label(label, length - 6)}"
     return labels
+
+
+def _without_stem(name: str, neighbours: list[str]) -> str:
+    """The items of a block repeat its question, and differ only after it."""
+    words = name.split(" ")
+    shared = max(_words_shared(words, other.split(" ")) for other in neighbours)
+    start = len(" ".join(words[: min(shared, len(words) - 1)])) + 1
+    return f"…{name[start:]}" if start >= _SHORTEST_STEM else name
+
+
+def _words_shared(first: list[str], second: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first, second)))
 
 
 def design_warning(survey: Survey) -> str:

@@ -196,7 +196,7 @@ def test_printing_loads_neither_pandas_nor_matplotlib():
 import sys
 from encompassing.cli.main import main
 for more in [], ["--json"], ["--items", "1-2"]:
-    main(["survey", {str(ANES)!r}, "--resamples", "19", "--jobs", "1", *more], standalone_mode=False)
+    main(["survey", {str(ANES)!r}, "--resamples=19", "--jobs=1", *more], standalone_mode=False)
 sys.exit(" ".join({{"pandas", "matplotlib", "jinja2"}} & set(sys.modules)) or None)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -105,7 +105,7 @@ def test_no_rejection_claims_no_kind_and_no_proof():
     [
         (40, 40, ["tails"], True, "Mainly heavier tails"),
         (40, 40, ["tails"], False, "does not single out one kind"),
-        (40, 40, ["tails", "cells"], True, "leans to tails in 20, cells in 20."),
+        (40, 40, ["tails", "cells"], True, "leans to cells in 20, tails in 20."),
         (40, 1, ["tails"], True, "40 pairs rejected before adjustment"),
         (6, 1, ["tails"], True, "the one failing pair"),
         (6, 0, ["tails"], True, "No pair fails on its own"),
@@ -148,7 +148,7 @@ def test_correlations_are_shown_where_there_is_no_test(items, digits):
 def test_groups_have_their_pvalues_and_their_tables():
     data = pd.concat([answers(2000, 3), heavy_tailed(items=3)])
     result = analysed(data, group=["calm"] * 2000 + ["wild"] * 2000)
-    assert "wild 0.01 (n = 2,000)" in flat(result)
+    assert '"wild" 0.01 (n = 2,000)' in flat(result)
     assert result.pairs.groupby("group").misfit.median().idxmax() == "wild"
     expected = analysed(heavy_tailed(items=3)).table("q3", "q1").counts
     assert result.table("q3", "q1", "wild").counts.tolist() == expected.tolist()
@@ -180,3 +180,9 @@ def test_names_stay_text_in_a_terminal_and_a_notebook():
         assert text.startswith("Latent normality is")
         assert all(name.replace("\x1b", "\\x1b") in text for name in HOSTILE)
         assert "\x1b" not in text
+
+
+def test_long_names_lose_the_stem_that_they_share():
+    names = ["Age", *(f"How satisfied are you with the {x}?" for x in ("food", "fees"))]
+    survey = Survey(tuple(Item(name, (), ()) for name in names), np.empty((0, 3), np.int8))
+    assert list(wording.item_labels(survey).values()) == ["Age", "…food?", "…fees?"]
