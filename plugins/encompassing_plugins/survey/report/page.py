@@ -31,13 +31,14 @@ _PAIRS_EXAMINED = 3
 #: Enough to say whether a copula is rejected, at a fifth of the usual cost.
 _COPULA_RESAMPLES = 199
 _MOST_CORRELATIONS = 500
-_NAME_LENGTH = 32
+#: Names are cut to these lengths in a table of pairs, and where they have a line to themselves.
+_SHORT_NAME, _LONG_NAME = 40, 80
 
 
 def survey_report(result: SurveyResult, copulas: SurveyCopulas | None, *, n_jobs: int) -> str:
     """The page for a result. Without `copulas`, only the worst pairs are refitted."""
     survey = result.survey
-    labels = wording.item_labels(survey, _NAME_LENGTH)
+    labels = wording.item_labels(survey, _SHORT_NAME)
     worst = result.pair_ranking[:_PAIRS_LISTED]
     pairs = taken(result.pair_columns, worst)
     if copulas:
@@ -73,7 +74,7 @@ def survey_report(result: SurveyResult, copulas: SurveyCopulas | None, *, n_jobs
         closing=Summary(result).closing(),
         answers=answers,
         groups=wording.group_table(result),
-        items=wording.item_table(result, {name: name for name in labels}),
+        items=wording.item_table(result, wording.item_labels(survey, _LONG_NAME)),
         pairs=wording.pair_table(pairs, labels, figures),
         examined=examined,
         resamples=resamples,
@@ -111,6 +112,7 @@ def _examined(result: SurveyResult, at: Array, resamples: int, n_jobs: int) -> d
     if result.pair_columns["pvalue_adjusted"][at] <= LEVEL:
         diagnosis = diagnose(Residuals.of(table.counts[None]), True).of(0, table).sentence
     labels = wording.item_labels(result.survey)
+    titles = wording.item_labels(result.survey, _LONG_NAME)
 
     def draw(ax: Any) -> None:
         plot_residuals(table, ax)
@@ -119,8 +121,8 @@ def _examined(result: SurveyResult, at: Array, resamples: int, n_jobs: int) -> d
 
     width, height = map_size(table.row_labels, table.column_labels)
     return {
-        "x": fits.names[x],
-        "y": fits.names[y],
+        "x": titles[fits.names[x]],
+        "y": titles[fits.names[y]],
         "group": result.cohorts[group].pairs.group,
         "diagnosis": diagnosis,
         "picture": picture(draw, (0.85 * width + 0.3, 0.85 * height)),
