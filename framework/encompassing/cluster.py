@@ -148,7 +148,7 @@ def _in_order(
 
 
 def _pickled(job: Callable[[int], Any]) -> bytes:
-    import cloudpickle  # type: ignore[import-untyped]
+    import cloudpickle
 
     try:
         return bytes(cloudpickle.dumps(job))

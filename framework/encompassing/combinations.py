@@ -12,7 +12,7 @@ from encompassing.components.base import Component
 from encompassing.errors import CompositionError
 from encompassing.evaluations.base import Statistics
 from encompassing.experiment import Experiment
-from encompassing.validation import satisfies
+from encompassing.validation import as_tuple, satisfies
 
 _NEAR_TIE = 1e-9
 
@@ -65,7 +65,7 @@ class Largest(Combination):
 
     levels: tuple[float, ...] = attrs.field(
         default=(),
-        converter=tuple,
+        converter=as_tuple,
         validator=satisfies(lambda levels: all(0 < q < 1 for q in levels), "between 0 and 1"),
     )
 

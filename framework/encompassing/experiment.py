@@ -70,6 +70,11 @@ class Experiment(Component):
         """About how many numbers one sample, or one value of ψ_X, takes. It sizes the blocks."""
         return self.n
 
+    @property
+    def working_memory(self) -> int:
+        """About how many bytes a worker needs to draw and evaluate one sample."""
+        return 80 * self.footprint
+
     def describe(self) -> str:
         """The hypothesis in plain words, to follow "Tested:"."""
         return f"that the latent variable follows {self.null!r}, seen by {self.observability!r}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -22,7 +23,7 @@ from encompassing.evaluations.base import Evaluation, Statistics
 from encompassing.evaluations.simulation import Simulation
 from encompassing.experiment import Experiment
 from encompassing.health import SamplerHealth, pooled
-from encompassing.limits import MAX_RESAMPLES, require_at_most
+from encompassing.limits import MAX_RESAMPLES, require_at_most, require_memory
 from encompassing.parallel import require_workers, run_pieces
 from encompassing.results.result import EncompassingResult
 from encompassing.seeds import RngLike, seed_from, stream
@@ -70,8 +71,9 @@ class EncompassingTest:
         except UntestableError as why:
             return EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
 
-        observed = self.statistics(experiment, experiment.observed, stream(seed, 0))
         size = self.calibration.size(experiment, n_resamples + self.combination.pilot)
+        _require_room(experiment, size, n_jobs)
+        observed = self.statistics(experiment, experiment.observed, stream(seed, 0))
         job = _Replicates(self, experiment, size, seed)
         reports = [observed.health]
         blocks = _noting_health(run_pieces(job, job.blocks, n_jobs, "Replicates"), reports)
@@ -100,6 +102,14 @@ def require_resamples(n_resamples: int) -> None:
     if not is_whole(n_resamples):
         raise ParameterError(f"n_resamples must be a whole number from 1, got {n_resamples!r}.")
     require_at_most(n_resamples, MAX_RESAMPLES, "resamples", "Ask for fewer.")
+
+
+def _require_room(experiment: Experiment, replicates: int, n_jobs: int) -> None:
+    workers = n_jobs if n_jobs > 0 else os.cpu_count() or 1
+    needed = min(workers, replicates) * experiment.working_memory + 120 * replicates
+    # Asking the system takes longer than a small test does.
+    if needed > 10**8:
+        require_memory(needed, "This test", "Use fewer workers, resamples or observations.")
 
 
 @attrs.frozen(eq=False)

@@ -28,7 +28,7 @@ def thread_pools() -> Any:
 @lru_cache(maxsize=1)
 def _thread_pools(modules_loaded: int) -> Any:
     """The search takes milliseconds, and only an import can change what it finds."""
-    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 

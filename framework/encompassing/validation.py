@@ -1,7 +1,7 @@
 """Validators for attrs fields. An error names the owner, the field, the rule and what arrived."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,6 +34,11 @@ def is_positive(value: Any) -> bool:
 
 def is_whole(value: Any, at_least: int = 1) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= at_least
+
+
+def as_tuple(values: Iterable[float]) -> tuple[float, ...]:
+    """The converter `tuple`, with a signature that type checkers can follow."""
+    return tuple(values)
 
 
 def one_of(*choices: object) -> Validator:

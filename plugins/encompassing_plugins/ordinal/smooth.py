@@ -11,7 +11,7 @@ from encompassing.compiled import kernel
 from encompassing.components.functional import Functional
 from encompassing.errors import CompositionError
 from encompassing.experiment import Experiment
-from encompassing.validation import instance_of, is_finite, satisfies
+from encompassing.validation import as_tuple, instance_of, is_finite, satisfies
 from encompassing_plugins.ordinal.fit import TableFit
 from encompassing_plugins.ordinal.gaussian_kernels import hermite_scores
 
@@ -42,7 +42,7 @@ class SmoothMisfit(Functional):
 
     weights: tuple[float, ...] = attrs.field(
         default=(1.0, 0.7, 0.8, 0.2, 0.2),
-        converter=tuple,
+        converter=as_tuple,
         validator=satisfies(
             lambda w: len(w) == DIRECTIONS and all(is_finite(each) and each >= 0 for each in w),
             "five numbers that are not negative",

@@ -20,8 +20,9 @@ class Cohort:
     @property
     def n(self) -> int:
         answers = self.pairs.answers
-        counted = answers.weights is not None and not self.pairs.sampling_weights
-        return int(np.sum(answers.weights)) if counted else answers.codes.shape[2]
+        if answers.weights is None or self.pairs.sampling_weights:
+            return int(answers.codes.shape[2])
+        return int(answers.weights.sum())
 
     @cached_property
     def codes(self) -> Array:

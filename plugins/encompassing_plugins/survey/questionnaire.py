@@ -51,13 +51,18 @@ class SurveyExperiment(Experiment):
     n: int
 
     @cached_property
-    def observed(self) -> Array:  # type: ignore[override]
+    def observed(self) -> Array:
         return np.concatenate([cohort.codes for cohort in self.cohorts], axis=1).T[None]
 
     @property
     def footprint(self) -> int:
         # A root, and a few numbers a pair, for each group.
         return self.null.dimensions * (self.n + 4 * self.null.dimensions * len(self.cohorts))
+
+    @property
+    def working_memory(self) -> int:
+        items = self.null.dimensions
+        return 7 * self.n * items + 60 * self.n + 150 * items**2 * len(self.cohorts)
 
     def describe(self) -> str:
         where = " in each group" if self.cohorts[0].pairs.group is not None else ""
