@@ -1,5 +1,18 @@
-"""`python -m encompassing`."""
+"""The `encompassing` program, and `python -m encompassing`."""
+
+import gc
 
 from encompassing.cli.main import main
 
-main(prog_name="encompassing")
+
+def run() -> None:
+    # Sweeping Numba's many objects, as they load and again at exit, takes a quarter of a short run.
+    gc.set_threshold(200_000)
+    try:
+        main(prog_name="encompassing")
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

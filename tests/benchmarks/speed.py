@@ -190,12 +190,14 @@ def peers(data):
     jobs = {
         "R psych `polychoric`": "psych::polychoric(d, correct=0, smooth=FALSE, progress=FALSE)",
         "R lavaan `lavCor`": "lavaan::lavCor(d, ordered=names(d), missing='pairwise')",
-        "R lavaan `lavTables`, G² of each pair": "lavaan::lavTables(o, type='table', statistic='G2.un', missing='pairwise')",
+        "R lavaan `lavTables`, G² of each pair": (
+            "lavaan::lavTables(o, type='table', statistic='G2.un', missing='pairwise')"
+        ),
     }
     with tempfile.TemporaryDirectory() as folder:
         setup = (
-            "options(mc.cores=1); d <- read.csv(commandArgs(TRUE)); o <- data.frame(lapply(d, ordered));"
-            "for (p in c('psych', 'lavaan')) loadNamespace(p)"
+            "options(mc.cores=1); d <- read.csv(commandArgs(TRUE));"
+            "o <- data.frame(lapply(d, ordered)); for (p in c('psych', 'lavaan')) loadNamespace(p)"
         )
         for name, job in jobs.items():
             script = f"{setup}; cat(system.time({job})[['elapsed']])"

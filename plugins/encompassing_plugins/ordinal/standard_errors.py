@@ -37,7 +37,7 @@ def two_step_variances(fit: TableFit) -> Array:
     shift = influence(score, h, k)[:, :, None] + influence(score.transpose(0, 2, 1), k, h)[:, None]
     shift -= np.einsum("nij,nij->n", cells, shift)[:, None, None]
     information = np.einsum("nij,nij->n", score, slopes)
-    information[information <= 0] = np.nan
+    information[information < 1e-100] = np.nan
     return 1 / information + np.einsum("nij,nij,nij->n", cells, shift, shift) / information**2
 
 

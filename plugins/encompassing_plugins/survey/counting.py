@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 2**18
 
 @attrs.frozen(eq=False, slots=False)
 class Answers:
-    """Coded answers of a batch of samples: `codes` is (samples, items, respondents), -1 for none."""
+    """A batch of samples. `codes` is (samples, items, respondents), with -1 for no answer."""
 
     codes: Array = attrs.field(converter=np.ascontiguousarray)
     #: The number of categories of each item.

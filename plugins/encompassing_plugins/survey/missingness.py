@@ -52,7 +52,8 @@ def dependent_missingness(pairs: Pairs) -> dict[int, int]:
         np.einsum("ij,ij->i", errors @ shared, errors),
     )
     surprise = chdtrc(1, pooled**2 / (variance + 1e-300))
-    own_spread = pooled / ((weights**2).sum(axis=1) + 1e-300)
+    # Items that are all but unrelated to it say nothing of an item's own spread.
+    own_spread = pooled / (weights**2).sum(axis=1).clip(min=0.3**4)
     hollowed = surprise * np.count_nonzero(variance) < _FALSE_ALARM
     hollowed &= stayed.max(axis=1) * own_spread**2 / 2 > _SPREAD_THAT_MATTERS
 

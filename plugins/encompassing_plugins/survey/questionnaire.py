@@ -16,7 +16,6 @@ from encompassing.experiment import Experiment, Posterior
 from encompassing.limits import MAX_RESPONDENTS, require_at_most
 from encompassing_plugins.ordinal.discretization import categories
 from encompassing_plugins.reading.load import as_survey
-from encompassing_plugins.reading.survey import Survey
 from encompassing_plugins.survey.cohort import Cohort
 from encompassing_plugins.survey.latent import MultivariateGaussian
 from encompassing_plugins.survey.pairs import pairs_by_group
@@ -66,7 +65,7 @@ class SurveyExperiment(Experiment):
 
     def describe(self) -> str:
         where = " in each group" if self.cohorts[0].pairs.group is not None else ""
-        return f"that the {self.null.dimensions} items are jointly normal variables cut at thresholds{where}"
+        return f"that the {self.null.dimensions} items are jointly normal, cut at thresholds{where}"
 
     def review(self, test: Any, experiment: Any) -> tuple[str, ...]:
         if (why := self.obstacle()) is not None:

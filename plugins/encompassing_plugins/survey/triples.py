@@ -84,7 +84,7 @@ def standardised_residuals(cubes: Array) -> Array:
 
 
 def _dependence(h: list[Array], rho: list[Array]) -> Array:
-    """What the correlations add to E[Π sign(h - ξ)], by Plackett's identity along t ρ, 0 < t < 1."""
+    """What the correlations add to E[Π sign(h - ξ)], by Plackett's identity along t ρ."""
     from scipy.special import erf
 
     total = np.zeros_like(h[0])
