@@ -46,7 +46,7 @@ class Setting:
 
     @cached_property
     def test(self) -> EncompassingTest:
-        parts = {"evaluation": Simulation(16, 24)} | self.parts
+        parts: dict[str, Any] = {"evaluation": Simulation(16, 24)} | self.parts
         for role in _COMPANIONS.keys() - parts.keys():
             name, options = _COMPANIONS[role]
             if name not in registry().entries:

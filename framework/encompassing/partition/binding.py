@@ -21,8 +21,7 @@ from encompassing.partition.checks import (
 from encompassing.partition.emulator import Adaptation, Emulator
 from encompassing.partition.exact import ExactCells
 from encompassing.partition.experiment import PartitionExperiment
-from encompassing.partition.posterior import peak
-from encompassing.partition.process import Process, own_experiment, stacked
+from encompassing.partition.process import Process, brief, own_experiment, stacked
 from encompassing.partition.scores import NormalScores
 from encompassing.partition.search import Search
 from encompassing.partition.surface import Surface
@@ -47,7 +46,7 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
         cells, shape = OwnCells(reduce), checked_counts(observability, reduce(data)).shape
     elif values is None:
         raise DataError(
-            f"{observability!r} needs numbers, one value or one row an observation. Code the "
+            f"{brief(observability)} needs numbers, one value or one row an observation. Code the "
             "data as numbers, or give the map a reduce(x) that counts them into cells."
         )
     else:
@@ -75,12 +74,13 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
         if lost := int(stray.sum()):
             counts = np.append(cells.tally(values[None], ~stray), lost)
             surface = _with_cell(surface, 1 / (3 * size))
-    if not lost:
-        mode = peak(surface, counts[None])[0][0]
-        require_within_prior(process, scores, surface.box.points(mode))
     observed = counts.reshape(shape)[None]
     parts = (process, cells, scores, surface, emulator.dispersion(), exact, lost)
-    return PartitionExperiment(null, observability, observed, n, *parts)
+    experiment = PartitionExperiment(null, observability, observed, n, *parts)
+    # Where a parameter is not identified, the box may have drifted into a tail at no cost.
+    if not lost and experiment.identified == scores.size:
+        require_within_prior(process, scores, scores.points(experiment.estimate()))
+    return experiment
 
 
 def _quantile_cells(observability: ObservabilityMap, values: Array, parameters: int) -> Cells:
@@ -130,7 +130,7 @@ def _strays(
     if np.isinf(values).any() and not np.isinf(simulated).any():
         raise DataError(
             f"{np.isinf(values).any(axis=0).sum():,} observations are missing or infinite, which "
-            f"{process.observability!r} never gives. Drop them, or have observe() return NaN "
+            f"{brief(process.observability)} never gives. Drop them, or have observe() return NaN "
             "where a value goes unseen."
         )
     return strays(values, simulated)

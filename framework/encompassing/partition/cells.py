@@ -117,7 +117,7 @@ def _cuts(values: Array, parts: int, least: int) -> Array:
     # Atoms that outweigh a cell get one each, and the other values share what is left.
     sizes = np.diff(below, prepend=0, append=n)
     heavy = sizes > max(n / parts, 1)
-    kept = set(np.flatnonzero(heavy[:-1] | heavy[1:]))
+    kept = set(np.flatnonzero(heavy[:-1] | heavy[1:]).tolist())
     light = np.cumsum(np.where(heavy, 0, sizes))
     total = light[-1]
     shares = max(min(parts - int(heavy.sum()), total // least), 2)
@@ -125,7 +125,7 @@ def _cuts(values: Array, parts: int, least: int) -> Array:
         # Laws differ most in their tails, so the outer cells are the smallest.
         target = total * (1 - math.cos(math.pi * k / shares)) / 2
         target = min(max(target, k * least), total - (shares - k) * least)
-        kept.add(np.abs(light[:-1] - target).argmin())
+        kept.add(int(np.abs(light[:-1] - target).argmin()))
     chosen, last = [], 0
     for k in sorted(kept):
         if below[k] - last >= least and n - below[k] >= least:

@@ -10,7 +10,7 @@ from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import CompositionError, DataError
 from encompassing.limits import require_at_most
 from encompassing.partition.cells import Cells, OwnCells
-from encompassing.partition.process import Process, as_columns, stacked
+from encompassing.partition.process import Process, as_columns, brief, stacked
 from encompassing.partition.scores import NormalScores
 
 MIN_OBSERVATIONS = 20
@@ -40,8 +40,8 @@ def checked_counts(observability: ObservabilityMap, counts: Any) -> Array:
 def require_size(observability: ObservabilityMap, n: int) -> None:
     if n < MIN_OBSERVATIONS:
         raise DataError(
-            f"{observability!r} needs at least {MIN_OBSERVATIONS} observations to fill its cells, "
-            f"got {n}. Give one value or one row an observation."
+            f"{brief(observability)} needs at least {MIN_OBSERVATIONS} observations to fill its "
+            f"cells, got {n}. Give one value or one row an observation."
         )
     remedy = "Test a random subsample, or give the map its own experiment(null, data)."
     require_at_most(n, MAX_SIMULATED, "observations to simulate", remedy)
@@ -87,7 +87,9 @@ def require_within_prior(process: Process, scores: NormalScores, point: Array) -
     column = scores.out_in_a_tail(point)
     if column is not None:
         of_null = column < process.theta_size
-        owner = f"{process.null!r}" if of_null else f"alpha_prior() of {process.observability!r}"
+        owner = (
+            f"{process.null!r}" if of_null else f"alpha_prior() of {brief(process.observability)}"
+        )
         number = 1 + (column if of_null else column - process.theta_size)
         raise DataError(
             f"The data put parameter {number} of {owner} at or beyond "

@@ -20,7 +20,7 @@ from encompassing.health import SamplerHealth
 from encompassing.partition.cells import Cells
 from encompassing.partition.exact import ExactCells
 from encompassing.partition.posterior import peak, posterior_draws
-from encompassing.partition.process import Process, own_experiment
+from encompassing.partition.process import Process, brief, own_experiment
 from encompassing.partition.projection import LOSSES, project
 from encompassing.partition.scores import NormalScores
 from encompassing.partition.surface import Surface
@@ -76,7 +76,10 @@ class PartitionExperiment(FiniteExperiment):
 
     def describe(self) -> str:
         way = "exact" if self.exact else "simulated"
-        return f"{super().describe()}, on {self.footprint} cells with {way} probabilities"
+        return (
+            f"that the latent variable follows {brief(self.null)}, seen by "
+            f"{brief(self.observability)}, on {self.footprint} cells with {way} probabilities"
+        )
 
     @property
     def identified(self) -> int:
@@ -95,7 +98,7 @@ class PartitionExperiment(FiniteExperiment):
         self._require_trust()
         if self.strays:
             yield (
-                f"{self.strays:,} of the observations take values that {self.observability!r} "
+                f"{self.strays:,} of the observations take values that {brief(self.observability)} "
                 "never gave in simulation. They count against the null: check their coding."
             )
         elif self.identified >= (self.dispersion > 0.05).sum():

@@ -15,6 +15,13 @@ from encompassing.errors import CompositionError
 
 #: Latent values are drawn about this many at a time, which the processor's cache can hold.
 _CHUNK = 2**16
+_LONGEST_REPR = 120
+
+
+def brief(component: object) -> str:
+    """The repr, unless a field such as a covariate makes it too long for a sentence."""
+    text = repr(component)
+    return text if len(text) <= _LONGEST_REPR else f"{type(component).__name__}(...)"
 
 
 def own_experiment(observability: ObservabilityMap, cause: str) -> CompositionError:
@@ -42,8 +49,7 @@ class Process:
         try:
             theta = np.asarray(null.prior(2, rng))
         except CompositionError as improper:
-            cause = f"that needs a proper prior, and {null!r} gives no draws from prior()"
-            raise own_experiment(observability, f"{cause} ({improper})") from improper
+            raise own_experiment(observability, str(improper).rstrip(".")) from improper
         if theta.ndim != 2 or len(theta) != 2:
             raise CompositionError(
                 f"{type(null).__name__}.prior(2, rng) returned shape {theta.shape}. "

@@ -151,3 +151,8 @@ def test_a_saturated_partition_is_said_to_be_so():
 
 def test_constant_data_give_no_false_verdict():
     assert run(maps.TopCoded(), np.ones(100)).pvalue is None
+
+
+def test_a_covariate_is_not_printed():
+    limited = maps.OwnLimits(np.linspace(-2, 0, len(LATENT)))
+    assert "seen by OwnLimits(...)," in run(limited, limited.observe(LATENT)).experiment.describe()
