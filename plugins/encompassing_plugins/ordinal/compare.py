@@ -89,12 +89,16 @@ def compare_copulas(
 
 def best_copulas(counts: Any) -> BestCopulas:
     """Choose a copula by BIC for each table of counts, (N, r, c). Categories may be empty."""
-    counts = np.asarray(counts, dtype=float)
+    refusal = DataError(
+        "best_copulas needs an array of (tables, rows, columns) whose counts are finite and not "
+        "negative. Pad smaller tables with zeros. For one table, use compare_copulas."
+    )
+    try:
+        counts = np.asarray(counts, dtype=float)
+    except (TypeError, ValueError):
+        raise refusal from None
     if counts.ndim != 3 or not np.all(np.isfinite(counts) & (counts >= 0)):
-        raise DataError(
-            "best_copulas needs an array of (tables, rows, columns) whose counts are finite and "
-            "not negative. For one table, use compare_copulas."
-        )
+        raise refusal
     require_at_most(max(counts.shape[1:]), MAX_CATEGORIES, "categories", "Merge some of them.")
     in_use = np.minimum(*(np.count_nonzero(side, axis=1) for side in margins(counts)))
     usable = np.flatnonzero(in_use >= 2)

@@ -63,6 +63,10 @@ class Copula(NullModel):
         pearson, spearman = found.clip(-1, 1)
         return pearson, spearman
 
+    def resolves(self, table: Array) -> bool:
+        """Whether θ has the digits to reach its best value for a table of probabilities, (r, c)."""
+        return True
+
     def prior(self, size: int, rng: Rng) -> Array:
         return np.column_stack([prior.draw(size, rng) for prior in self.priors])
 

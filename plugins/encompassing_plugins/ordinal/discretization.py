@@ -112,6 +112,11 @@ class TableExperiment(FiniteExperiment):
                 f"a {r}x{c} table is saturated. The model fits any such table, so the table cannot "
                 "test latent normality or any other copula, and does not show that one holds."
             )
+        if not self.null.resolves(self.table.counts / self.n):
+            raise UntestableError(
+                "the two answers determine each other so nearly that the correlation is too close "
+                "to ±1 for the model's cells to be computed. Treat the two as one item."
+            )
         return self.table.notes
 
     def split(self, params: Array) -> list[Array]:

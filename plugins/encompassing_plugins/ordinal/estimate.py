@@ -12,11 +12,12 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.errors import ParameterError
 from encompassing.results.text import page, wrapped
-from encompassing.validation import require_choice
+from encompassing.validation import is_finite, require_choice
 from encompassing_plugins.ordinal import standard_errors as errors
 from encompassing_plugins.ordinal.fit import TableFit, fit_tables
 from encompassing_plugins.ordinal.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.likelihood import TableDensity, find_mode
+from encompassing_plugins.ordinal.likelihood import TableDensity
+from encompassing_plugins.ordinal.maximum_likelihood import TableLikelihood
 from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
 
 
@@ -27,7 +28,8 @@ class Polychoric:
     table: Crosstab
     method: str
     rho: float
-    g2: float
+    #: None where ρ is too close to ±1 for the cells to be computed.
+    g2: float | None
     #: The fitted probabilities of the rows and of the columns.
     margins: tuple[Array, Array]
     #: The two-step fit, whichever the method.
@@ -44,7 +46,7 @@ class Polychoric:
 
     @property
     def boundary(self) -> bool:
-        """Whether the likelihood peaks at ρ = ±1, where there is no standard error."""
+        """Whether the likelihood peaks within 1e-10 of ρ = ±1, where there is no standard error."""
         return abs(self.rho) == 1
 
     @property
@@ -60,12 +62,12 @@ class Polychoric:
         """G² against χ². It is unreliable in sparse tables: prefer `polychoric_test`."""
         from scipy.special import chdtrc
 
-        return float(chdtrc(self.df, self.g2)) if self.df else None
+        return float(chdtrc(self.df, self.g2)) if self.df and self.g2 is not None else None
 
     @cached_property
     def se(self) -> float | None:
         """The standard error under the model, allowing for the estimated thresholds."""
-        if self.method == "ml":
+        if self.method == "ml" or self.boundary:
             return self._standard_error(errors.expected_variance)
         return _root(errors.two_step_variances(self.fit)[0] / self.n)
 
@@ -83,7 +85,7 @@ class Polychoric:
 
     def interval(self, level: float = 0.95) -> tuple[float, float] | None:
         """A confidence interval for ρ, made on Fisher's z scale."""
-        if not 0 < level < 1:
+        if not (is_finite(level) and 0 < level < 1):
             raise ParameterError(f"interval needs a level between 0 and 1, got {level!r}.")
         if self.se is None:
             return None
@@ -96,20 +98,21 @@ class Polychoric:
 
     def summary(self) -> list[str]:
         """The estimate and G², in sentences."""
-        estimate = f"Polychoric correlation {self.rho:.4f}"
+        estimate = f"Polychoric correlation {self.rho:z.4f}"
         if (interval := self.interval()) is None:
             return [f"{estimate}: on the boundary, where there is no standard error."]
         lines = [
             f"{estimate} (standard error {self.se:.2g}, "
-            f"95% interval {interval[0]:.3f} to {interval[1]:.3f})."
+            f"95% interval {interval[0]:z.3f} to {interval[1]:z.3f})."
         ]
         if self.df:
-            lines.append(f"Classical G² {self.g2:.2f} on {self.df} degrees of freedom.")
+            degrees = "degree" if self.df == 1 else "degrees"
+            lines.append(f"Classical G² {self.g2:.2f} on {self.df} {degrees} of freedom.")
         return lines
 
     def __str__(self) -> str:
         cuts = [
-            f"{side} thresholds: {', '.join(f'{cut:.3f}' for cut in values)}."
+            f"{side} thresholds: {', '.join(f'{cut:z.3f}' for cut in values)}."
             for side, values in (("Row", self.row_thresholds), ("Column", self.column_thresholds))
         ]
         saturated = "" if self.df else "A 2x2 table is saturated, so it cannot test normality."
@@ -129,20 +132,21 @@ def polychoric(counts: Any, method: str = "two-step") -> Polychoric:
     table = as_crosstab(counts)
     n = int(table.counts.sum())
     fit = fit_tables(GaussianCopula(), table.counts / n, precise=True)
-    rho, g2 = float(fit.theta[0, 0]), 2 * n * float(fit.distance[0])
+    rho = fit.theta.item()
+    g2: float | None = 2 * n * fit.distance.item()
     rows, columns = fit.margins
-    if method == "ml" and fit.distance[0] > 0:
+    if not fit.copula.resolves(fit.tables[0]):
+        rho, g2 = math.copysign(1.0, rho), 0.0 if table.counts.shape == (2, 2) else None
+    elif method == "ml" and g2:
         likelihood = _likelihood(table)
-        (point,), _ = find_mode(likelihood, tolerance=1e-17 * n)
+        point, g2 = likelihood.maximum(likelihood.point_of(fit.theta)[0])
         theta, rows, columns = likelihood.parameters(point[None, :1], np.exp(point[None, 1:]))
-        two_step = likelihood.log_cells(fit.theta, *fit.margins)
-        gain = likelihood.log_likelihood(likelihood.log_cells(theta, rows, columns) - two_step)
-        rho, g2 = theta.item(), max(g2 - 2 * gain.item(), 0.0)
+        rho = theta.item()
     return Polychoric(table, method, rho, g2, (rows[0], columns[0]), fit)
 
 
-def _likelihood(table: Crosstab) -> TableDensity:
-    return TableDensity(GaussianCopula(), table.counts[None].astype(float))
+def _likelihood(table: Crosstab) -> TableLikelihood:
+    return TableLikelihood(GaussianCopula(), table.counts[None].astype(float))
 
 
 def _root(variance: float) -> float | None:

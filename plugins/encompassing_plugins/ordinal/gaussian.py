@@ -11,6 +11,8 @@ from encompassing_plugins.ordinal.copula import Copula
 from encompassing_plugins.ordinal.priors import ScaledBeta
 
 _NO_CELLS = np.zeros((1, 1, 1), dtype=bool)
+#: The search for ρ ends about this far from ±1.
+_NEAREST = 1e-10
 
 
 @attrs.frozen
@@ -51,6 +53,10 @@ class GaussianCopula(Copula):
 
     def slopes(self, theta: Array, rows: Array, columns: Array) -> Array:
         return _tabulate(kernels.SLOPES, theta, rows, columns)[:, None]
+
+    def resolves(self, table: Array) -> bool:
+        rho, least = self.closest(table[None], "kl", precise=True)
+        return least.item() == 0 or 1 - abs(rho.item()) > _NEAREST
 
     def closest(self, tables: Array, loss: Loss, precise: bool = False) -> tuple[Array, Array]:
         if loss == "kl":

@@ -1,4 +1,4 @@
-"""The null's likelihood and posterior density for tables of counts, and their modes."""
+"""The null's posterior density for tables of counts, and its modes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _STEP = 1e-4
 
 @attrs.frozen(eq=False)
 class TableDensity:
-    """The posterior of (θ, margins) for each table of `counts`, or the likelihood if no `prior`.
+    """The posterior of (θ, margins) for each table of `counts`.
 
     `prior` holds the Dirichlet parameters of the rows, then of the columns. A *point* is θ's free
     scale, then the logarithms of unnormalised *masses* of the rows and of the columns. Each
@@ -24,6 +24,7 @@ class TableDensity:
 
     copula: Copula
     counts: Array
+    #: None only in `TableLikelihood`.
     prior: Array | None = None
 
     @property
@@ -33,7 +34,7 @@ class TableDensity:
 
     def parameters(self, free: Array, masses: Array) -> tuple[Array, Array, Array]:
         """θ and the two margins."""
-        rows, columns = (side / _total(side) for side in self._sides(masses))
+        rows, columns = (side / _total(side) for side in self.sides(masses))
         return self.copula.from_free(free), rows, columns
 
     def log_cells(self, theta: Array, rows: Array, columns: Array) -> Array:
@@ -49,10 +50,9 @@ class TableDensity:
     def log_prior(self, free: Array, log_masses: Array, masses: Array) -> Array:
         """All of the log density but the likelihood."""
         n = self.counts.sum(axis=(1, 2))[:, None, None]
-        totals = np.concatenate([_total(side) for side in self._sides(masses)], axis=-1)
+        totals = np.concatenate([_total(side) for side in self.sides(masses)], axis=-1)
         value: Array = _total(n * np.log(totals / n) - (totals - n))[..., 0]
-        if self.prior is None:
-            return value
+        assert self.prior is not None
         return value + log_masses @ self.prior + self.copula.log_prior(free)
 
     def at(self, points: Array) -> tuple[Array, Array]:
@@ -100,7 +100,8 @@ class TableDensity:
             excess,
         )
 
-    def _sides(self, masses: Array) -> tuple[Array, Array]:
+    def sides(self, masses: Array) -> tuple[Array, Array]:
+        """The masses of the rows, and those of the columns."""
         return masses[..., : self.counts.shape[1]], masses[..., self.counts.shape[1] :]
 
 

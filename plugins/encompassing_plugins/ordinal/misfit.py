@@ -19,7 +19,7 @@ _EXACT_UP_TO = 30
 
 @attrs.frozen
 class Misfit:
-    """The size of a table's misfit. Every field is None where the table is saturated."""
+    """The size of a table's misfit. Every field is None where the table cannot be tested."""
 
     #: The population's RMSEA, √(2 λ0 / df), and its 90% interval.
     estimate: float | None = None
@@ -32,7 +32,7 @@ class Misfit:
 
     def __str__(self) -> str:
         if self.estimate is None:
-            return "A saturated table cannot show misfit."
+            return "A table that cannot be tested, such as a saturated one, cannot show misfit."
         digits = ".4f" if 0 < self.estimate < 0.01 else ".3f"
         return (
             f"RMSEA {self.estimate:{digits}} "

@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
+from encompassing.errors import ParameterError
 from encompassing.validation import finite, positive
 
 #: The free scale stops here, where a double can still tell a value from its bound.
@@ -21,6 +22,10 @@ class ScaledBeta:
     high: float = attrs.field(validator=finite)
     a: float = attrs.field(default=1.0, validator=positive)
     b: float = attrs.field(default=1.0, validator=positive)
+
+    def __attrs_post_init__(self) -> None:
+        if self.low >= self.high:
+            raise ParameterError(f"ScaledBeta needs low below high, got {self!r}. Swap them.")
 
     def draw(self, size: int, rng: Rng) -> Array:
         return self.low + (self.high - self.low) * rng.beta(self.a, self.b, size)

@@ -52,9 +52,9 @@ class PolychoricResult(LatentNormalityResult):
     @cached_property
     def misfit(self) -> Misfit:
         """How large the misfit is: the RMSEA with its interval, and the share misplaced."""
-        from encompassing_plugins.ordinal.misfit import Misfits
+        from encompassing_plugins.ordinal.misfit import Misfit, Misfits
 
-        return Misfits(self._residuals)[0]
+        return Misfit() if self.pvalue is None else Misfits(self._residuals)[0]
 
     @cached_property
     def diagnosis(self) -> Diagnosis:

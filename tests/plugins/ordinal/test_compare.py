@@ -127,7 +127,9 @@ def test_largest_table():
     assert compare(counts, 1).family[0] == "gumbel"
 
 
-@pytest.mark.parametrize("counts", [[[1, 2], [3, 4]], [[[1, -2], [3, 4]]], [[[1, np.nan], [3, 4]]]])
+@pytest.mark.parametrize(
+    "counts", [[[1, 2], [3, 4]], [[[1, -2], [3, 4]]], [[[1, np.nan], [3, 4]]], [[[1, 2], [3]]]]
+)
 def test_batch_refuses_what_is_not_tables_of_counts(counts):
     with pytest.raises(enc.DataError, match="tables, rows, columns"):
         enc.best_copulas(counts)

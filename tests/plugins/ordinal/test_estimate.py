@@ -46,3 +46,44 @@ def test_the_boundary_has_no_standard_error(counts, rho, method):
 def test_an_unknown_method_is_refused():
     with pytest.raises(enc.ParameterError, match="'two-step', 'ml', got 'mle'"):
         enc.polychoric(MIGRAINE, "mle")
+
+
+def test_maximum_likelihood_converges_under_gross_misfit():
+    """The figures are the best of three starts of a plain quasi-Newton search."""
+    fit = enc.polychoric([[22, 4, 0], [0, 93979, 56], [272, 2165, 3502]], "ml")
+    assert (fit.rho, fit.g2) == pytest.approx((0.6463336, 13518.7481), rel=1e-7)
+
+
+@pytest.mark.parametrize("method", ["two-step", "ml"])
+def test_a_huge_count_does_not_spoil_the_empirical_standard_error(method):
+    """A saturated table is its own fit, so the two standard errors are equal."""
+    fit = enc.polychoric([[9 * 10**11, 1], [1, 1]], method)
+    assert fit.se_empirical == pytest.approx(fit.se, rel=1e-4)
+
+
+def test_maximum_likelihood_beside_huge_counts_gains_the_same_however_the_table_is_turned():
+    counts = np.array([[2, 1, 0], [1, 2, 0], [0, 0, 0]]) * 10**11 + [
+        [0, 0, 1],
+        [0, 0, 1],
+        [1, 1, 0],
+    ]
+    first, second = (enc.polychoric(t, "ml") for t in (counts, counts[::-1]))
+    assert first.g2 < enc.polychoric(counts).g2
+    assert (second.g2, second.se_empirical) == pytest.approx((first.g2, first.se), rel=1e-4)
+
+
+@pytest.mark.parametrize("method", ["two-step", "ml"])
+@pytest.mark.parametrize(
+    ("counts", "rho", "g2"),
+    [([[1, 10**7], [10**7, 1]], -1, 0), ([[10**6, 0, 0], [1, 10**6, 1], [0, 1, 10**6]], 1, None)],
+)
+def test_a_correlation_too_near_the_boundary_to_compute_is_put_on_it(counts, rho, g2, method):
+    fit = enc.polychoric(counts, method)
+    assert (fit.rho, fit.g2, fit.boundary) == (rho, g2, True)
+    assert fit.se is fit.se_empirical is fit.g2_pvalue is None
+
+
+@pytest.mark.parametrize("level", [95, "high"])
+def test_a_bad_level_is_refused(level):
+    with pytest.raises(enc.ParameterError, match="between 0 and 1"):
+        enc.polychoric(MIGRAINE).interval(level)

@@ -180,3 +180,8 @@ def test_families_pickle_and_rebuild(copula):
 def test_rotation_is_checked():
     with pytest.raises(enc.ParameterError, match="GumbelCopula needs rotation"):
         enc.GumbelCopula(45)
+
+
+def test_a_prior_needs_its_bounds_in_order():
+    with pytest.raises(enc.ParameterError, match="low below high"):
+        enc.ScaledBeta(1, 0)

@@ -63,6 +63,12 @@ def test_a_saturated_table_gives_rho_and_no_pvalue(preset):
     assert "cannot test latent normality" in result.reason
 
 
+def test_the_limit_on_rho_is_not_taken_for_misfit():
+    result = enc.polychoric_test([[10**6, 1, 0], [1, 10**6, 1], [0, 1, 10**6]], rng=0)
+    assert (result.rho, result.pvalue, result.misfit.estimate) == (1, None, None)
+    assert "too close to ±1" in result.reason
+
+
 @pytest.mark.parametrize("turn", [np.transpose, np.flipud])
 @pytest.mark.parametrize("counts", [BASELINE, BASELINE // 4], ids=["full", "sparse"])
 def test_turning_a_table_moves_the_pvalue_only_by_monte_carlo_error(counts, turn):
