@@ -1,6 +1,7 @@
 """The parametric model under test."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.base import Component, lacking
@@ -8,6 +9,9 @@ from encompassing.components.base import Component, lacking
 
 class NullModel(Component):
     """A parametric law of the latent variable ξ, and the prior of its parameter θ."""
+
+    #: What results and messages call the columns of θ. Without names they are numbered.
+    parameter_names: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def prior(self, size: int, rng: Rng) -> Array:

@@ -10,20 +10,22 @@ from encompassing.components.base import lacking
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import DataError
-from encompassing.partition.cells import Cells, OwnCells, QuantileCells, cells_wanted, strays
+from encompassing.partition.cells import Cells, OwnCells, QuantileCells, cells_wanted
 from encompassing.partition.checks import (
     as_numbers,
     checked_counts,
     require_like_data,
+    require_seeded,
     require_size,
     require_within_prior,
 )
 from encompassing.partition.emulator import Adaptation, Emulator
 from encompassing.partition.exact import ExactCells
 from encompassing.partition.experiment import PartitionExperiment
-from encompassing.partition.process import Process, brief, own_experiment, stacked
+from encompassing.partition.process import Process, brief, own_experiment
 from encompassing.partition.scores import NormalScores
 from encompassing.partition.search import Search
+from encompassing.partition.strays import strays
 from encompassing.partition.surface import Surface
 from encompassing.seeds import stream
 
@@ -62,7 +64,8 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
         wanted = cells_wanted(n, len(values), scores.size)
         if cells.size < wanted / 2:
             # Few values occur. The null may expect others, and then their absence is evidence.
-            cells = QuantileCells.of(np.hstack([values, _pooled(process, best, n, rng)]), wanted)
+            cells = QuantileCells.of(np.hstack([values, process.pooled(best, n, rng)]), wanted)
+    require_seeded(process, cells, best, n)
     counts = cells.count([data])[0]
     exact = ExactCells.of(process, cells, best[0], rng)
     emulator = _emulator(search, survivors, Adaptation(process, scores, cells, exact, counts), rng)
@@ -70,7 +73,8 @@ def bind(observability: ObservabilityMap, null: NullModel, data: Any) -> Partiti
     surface, lost = emulator.surface, 0
     if isinstance(cells, QuantileCells) and values is not None:
         size = max(min(100 * n, 4_000_000), 200_000)
-        stray = _strays(process, scores, surface, values, size, rng)
+        near = surface.box.points(rng.uniform(-0.5, 0.5, (size // n, scores.size)))
+        stray = strays(process, scores.params(near), values, rng)
         if lost := int(stray.sum()):
             counts = np.append(cells.tally(values[None], ~stray), lost)
             surface = _with_cell(surface, 1 / (3 * size))
@@ -90,11 +94,6 @@ def _quantile_cells(observability: ObservabilityMap, values: Array, parameters: 
         purpose = f"must choose the cells for more than {MAX_COLUMNS} columns"
         raise lacking(observability, "reduce", purpose)
     return QuantileCells.of(values, cells_wanted(n, columns, parameters))
-
-
-def _pooled(process: Process, params: Array, n: int, rng: Rng) -> Array:
-    """A sample for each row of `params`, all together as (columns, observations)."""
-    return np.hstack([x for chunk in process.samples(params, n, rng) for x in stacked(chunk)])
 
 
 def _emulator(search: Search, survivors: Array, adaptation: Adaptation, rng: Rng) -> Emulator:
@@ -118,22 +117,6 @@ def _emulator(search: Search, survivors: Array, adaptation: Adaptation, rng: Rng
             "Check that the data are of the kind that observe() returns, or narrow the priors",
         )
     return min(found, key=lambda pair: pair[0])[1]
-
-
-def _strays(
-    process: Process, scores: NormalScores, surface: Surface, values: Array, size: int, rng: Rng
-) -> Array:
-    """Which observations are unlike every one of `size` that are simulated near the fit."""
-    n = values.shape[1]
-    u = rng.uniform(-0.5, 0.5, (size // n, scores.size))
-    simulated = _pooled(process, scores.params(surface.box.points(u)), n, rng)
-    if np.isinf(values).any() and not np.isinf(simulated).any():
-        raise DataError(
-            f"{np.isinf(values).any(axis=0).sum():,} observations are missing or infinite, which "
-            f"{brief(process.observability)} never gives. Drop them, or have observe() return NaN "
-            "where a value goes unseen."
-        )
-    return strays(values, simulated)
 
 
 def _with_cell(surface: Surface, probability: float) -> Surface:

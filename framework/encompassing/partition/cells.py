@@ -13,8 +13,6 @@ from encompassing.partition.process import stacked
 
 #: Values this close, in relative terms, differ only by rounding, so no cut falls between them.
 _SAME = 1e-6
-#: A simulated value that recurs this often is an atom of X, and no accident.
-_RECURRING = 30
 
 
 class Cells(ABC):
@@ -97,7 +95,8 @@ def cells_wanted(n: int, columns: int, parameters: int) -> int:
     return min(max(round(1.5 * math.log(n)), parameters + 3), 16) * min(columns, 2)
 
 
-def _tolerance(values: Array, among: Array) -> Array:
+def tolerance(values: Array, among: Array) -> Array:
+    """How far each of `values` may be from another and still be the same."""
     finite = among[np.isfinite(among)]
     spread = np.ptp(finite) if finite.size else 0.0
     return _SAME * np.clip(np.abs(values), 1e-9 * spread, spread)
@@ -107,7 +106,7 @@ def _cuts(values: Array, parts: int, least: int) -> Array:
     """Cuts midway between values, so that none divides an atom, and about `least` values apart."""
     distinct, counts = np.unique(values, return_counts=True)
     lower, upper = distinct[:-1], distinct[1:]
-    apart = upper - lower > _tolerance(lower, distinct)
+    apart = upper - lower > tolerance(lower, distinct)
     largest = np.finfo(float).max
     middle = lower.clip(-largest) / 2 + upper.clip(max=largest) / 2
     middle = np.select([np.isinf(upper), np.isinf(lower)], [largest, -largest], middle)
@@ -132,19 +131,3 @@ def _cuts(values: Array, parts: int, least: int) -> Array:
             chosen.append(k)
             last = below[k]
     return cuts[chosen]
-
-
-def strays(values: Array, simulated: Array) -> Array:
-    """Which observations lie where simulation leaves a gap: between atoms, or past the last one.
-
-    Both arrays are (columns, observations).
-    """
-    found = np.zeros(values.shape[1], dtype=bool)
-    for column, others in zip(values, simulated, strict=True):
-        distinct, counts = np.unique(others, return_counts=True)
-        slack = _tolerance(column, distinct)
-        first = np.searchsorted(distinct, column - slack)
-        unseen = first == np.searchsorted(distinct, column + slack, side="right")
-        solid = np.concatenate([[True], counts >= _RECURRING, [True]])
-        found |= unseen & solid[first] & solid[first + 1]
-    return found

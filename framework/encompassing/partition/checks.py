@@ -12,6 +12,7 @@ from encompassing.limits import require_at_most
 from encompassing.partition.cells import Cells, OwnCells
 from encompassing.partition.process import Process, as_columns, brief, stacked
 from encompassing.partition.scores import NormalScores
+from encompassing.seeds import stream
 
 MIN_OBSERVATIONS = 20
 MAX_SIMULATED = 10**6
@@ -52,14 +53,13 @@ def require_like_data(
 ) -> None:
     """Refuse a map whose samples do not have the form of the data."""
     name, latent = type(process.observability).__name__, process.latent(params[None], n, rng)[0]
-    try:
-        x = process.observe(latent, params, rng)
-    except (ValueError, IndexError) as error:
+    x = process.observe(latent, params, rng)
+    if np.isscalar(x) or getattr(x, "ndim", None) == 0:
         raise CompositionError(
-            f"{name}.observe() failed on a latent sample of shape {latent.shape} from "
-            f"{process.null!r}: {str(error).strip()}. It must take that shape, and a covariate "
-            "must have one entry for each observation."
-        ) from error
+            f"{name}.observe() returned a single value for a latent sample of shape {latent.shape} "
+            f"from {brief(process.null)}. Return one for each observation. If g needs several "
+            "latent values an observation, choose a null that draws (n, dimensions)."
+        )
     if isinstance(cells, OwnCells):
         if (counted := cells.count([x]).sum()) != n:
             raise CompositionError(
@@ -73,7 +73,8 @@ def require_like_data(
     if simulated.shape[1] != n:
         raise CompositionError(
             f"{name}.observe() returned {simulated.shape[1]} observations for {n} latent ones. "
-            "Return one value or one row for each, with NaN for any that is not seen."
+            "Return one value or one row for each, with NaN for any that is not seen. If the data "
+            "do not say how many went unseen, truncate in the null's sample() instead."
         )
     if data is not None and len(simulated) != len(data):
         raise DataError(
@@ -82,17 +83,26 @@ def require_like_data(
         )
 
 
+def require_seeded(process: Process, cells: Cells, params: Array, n: int) -> None:
+    """Refuse randomness that a seed does not reach: the result could never be repeated."""
+    first, second = (
+        cells.count_all(process.samples(np.tile(params, (3, 1)), n, stream(0))) for _ in range(2)
+    )
+    if not np.array_equal(first, second):
+        raise CompositionError(
+            f"{type(process.null).__name__}.sample() and {type(process.observability).__name__}"
+            ".observe() gave two results for one seed. Draw only from the rng that they are given: "
+            "a map with noise of its own takes a parameter named rng."
+        )
+
+
 def require_within_prior(process: Process, scores: NormalScores, point: Array) -> None:
     """Refuse a fit that the prior holds back, which would pass for a wrong latent law."""
     column = scores.out_in_a_tail(point)
     if column is not None:
-        of_null = column < process.theta_size
-        owner = (
-            f"{process.null!r}" if of_null else f"alpha_prior() of {brief(process.observability)}"
-        )
-        number = 1 + (column if of_null else column - process.theta_size)
+        owner = process.null if column < process.theta_size else process.observability
         raise DataError(
-            f"The data put parameter {number} of {owner} at or beyond "
+            f"The data put {process.name_of(column)} of {brief(owner)} at or beyond "
             f"{scores.params(point[None])[0, column]:.4g}, where its prior gives out. "
             "Widen that prior, or rescale the data."
         )

@@ -36,7 +36,11 @@ class ExactCells:
         latent = process.latent(params[None], _CHECKED_VALUES, rng)[0]
         unit = latent.ndim > 1 and latent.min() >= 0 and latent.max() <= 1
         exact = cls(process, cells, latent.shape[1:], (0, 1 - 1e-15) if unit else (-np.inf, np.inf))
-        counts = cells.count([process.observe(latent, params, rng)])[0]
+        try:
+            counts = cells.count([process.observe(latent, params, rng)])[0]
+        except CompositionError:
+            # A map with a covariate takes only samples of the data's size, and is simulated.
+            return None
         expected = _CHECKED_VALUES * exact.probabilities(params[None], rng)[0]
         if not np.all(np.abs(counts - expected) <= 6 * np.sqrt(expected + 1)):
             raise CompositionError(

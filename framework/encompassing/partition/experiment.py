@@ -77,8 +77,18 @@ class PartitionExperiment(FiniteExperiment):
     def describe(self) -> str:
         way = "exact" if self.exact else "simulated"
         return (
-            f"that the latent variable follows {brief(self.null)}, seen by "
+            f"that the latent variable follows {brief(self.null)}"
+            f"{self._fixed and f' with {self._fixed}'}, seen by "
             f"{brief(self.observability)}, on {self.footprint} cells with {way} probabilities"
+        )
+
+    @property
+    def _fixed(self) -> str:
+        """The values that the null's prior insists on. They are part of the hypothesis."""
+        return " and ".join(
+            f"{self.process.name_of(column)} fixed at {value:g}"
+            for column, value in self.scores.fixed.items()
+            if column < self.process.theta_size
         )
 
     @property
@@ -96,10 +106,15 @@ class PartitionExperiment(FiniteExperiment):
                 "PriorPredictive() draws others. Use PosteriorPredictive() or FittedNull()",
             )
         self._require_trust()
+        if self._fixed:
+            yield (
+                f"The null has {self._fixed}, so a rejection may mean only that the true value is "
+                "another. To test the family of laws, give every parameter a prior with a spread."
+            )
         if self.strays:
             yield (
-                f"{self.strays:,} of the observations take values that {brief(self.observability)} "
-                "never gave in simulation. They count against the null: check their coding."
+                f"{self.strays:,} of the observations take values that the fitted null never gave "
+                "in simulation. They count against it: check their coding."
             )
         elif self.identified >= (self.dispersion > 0.05).sum():
             saturated = (
@@ -108,7 +123,10 @@ class PartitionExperiment(FiniteExperiment):
             )
             # Even a saturated null may be unable to reach the data, which is worth a p-value.
             if test.functional.measures_misfit and self._deviance() < 4:
-                raise UntestableError(f"{saturated}. Observe more, or fix a parameter.")
+                raise UntestableError(
+                    f"{saturated}. Observe more, fix a parameter, or have observe() return any "
+                    "covariate as a column."
+                )
             yield f"Caution: {saturated}. The p-value speaks of the priors, not the latent law."
         if self.identified < self.scores.size:
             yield (
@@ -200,7 +218,8 @@ class PartitionExperiment(FiniteExperiment):
             raise own_experiment(
                 self.observability,
                 "its observations are far from independent. Move whatever a whole sample shares "
-                "into alpha, with an alpha_prior()",
+                "into alpha, with an alpha_prior(), and see that the null's sample() draws each "
+                "row at its own theta",
             )
         _, acceptance = posterior_draws(self.surface, self._flat(self.observed), 400, stream(0))
         # A gross misfit is rejected from any parameters, so it needs no more draws than it gets.

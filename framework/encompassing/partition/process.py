@@ -55,7 +55,8 @@ class Process:
                 f"{type(null).__name__}.prior(2, rng) returned shape {theta.shape}. "
                 "Return (size, parameters), even for one parameter."
             )
-        _, *others = inspect.signature(observability.observe).parameters.values()
+        signature = inspect.signature(observability.observe)
+        _, *others = signature.parameters.values()
         alpha_prior = getattr(observability, "alpha_prior", None)
         needs_alpha = any(
             p.name != "rng" and p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD
@@ -64,8 +65,16 @@ class Process:
         if not callable(alpha_prior) and (needs_alpha or alpha_prior is not None):
             raise lacking(observability, "alpha_prior", "draws the unknown α of observe()")
         alpha_shape = None if alpha_prior is None else np.shape(alpha_prior(2, rng))[1:]
-        noisy = any(p.name == "rng" for p in others)
+        noisy = "rng" in signature.parameters
+        _require_call(observability, signature, alpha_shape is not None, noisy)
         return cls(null, observability, theta.shape[1], alpha_shape, noisy)
+
+    def name_of(self, column: int) -> str:
+        """A column of the parameters, for a sentence."""
+        if column >= self.theta_size:
+            return f"entry {column - self.theta_size + 1} of α" if self.alpha_shape else "α"
+        names = self.null.parameter_names
+        return names[column] if column < len(names) else f"parameter {column + 1}"
 
     def prior(self, size: int, rng: Rng) -> Array:
         """Draw θ, then α: (size, parameters)."""
@@ -86,7 +95,15 @@ class Process:
 
     def latent(self, params: Array, n: int, rng: Rng) -> Array:
         """A sample of ξ for each row of parameters."""
-        latent = np.asarray(self.null.sample(params[:, : self.theta_size], n, rng))
+        theta = params[:, : self.theta_size]
+        try:
+            latent = np.asarray(self.null.sample(theta, n, rng))
+        except (ValueError, IndexError) as error:
+            raise CompositionError(
+                f"{type(self.null).__name__}.sample() failed on a theta of shape {theta.shape}: "
+                f"{str(error).strip()}. Take each parameter as a column, theta[:, k : k + 1], and "
+                "keep the prior within the values that it can take."
+            ) from error
         if latent.shape[:2] != (len(params), n):
             raise CompositionError(
                 f"{type(self.null).__name__}.sample() returned shape {latent.shape} for "
@@ -97,7 +114,14 @@ class Process:
     def observe(self, latent: Array, params: Array, rng: Rng) -> Any:
         """g of one latent sample, at one row of parameters."""
         noise = {"rng": rng} if self.noisy else {}
-        return self.observability.observe(latent, *self.alpha(params), **noise)
+        try:
+            return self.observability.observe(latent, *self.alpha(params), **noise)
+        except (ValueError, IndexError) as error:
+            raise CompositionError(
+                f"{type(self.observability).__name__}.observe() failed on a latent sample of shape "
+                f"{latent.shape} from {brief(self.null)}: {str(error).strip()}. It must take that "
+                "shape, and a covariate must have one entry for each observation."
+            ) from error
 
     def samples(self, params: Array, n: int, rng: Rng) -> Iterator[list[Any]]:
         """A sample of X for each row of parameters, a few rows at a time."""
@@ -109,6 +133,24 @@ class Process:
                 latent = self.latent(rows, n, rng)
                 seen = [self.observe(*pair, rng) for pair in zip(latent, rows, strict=True)]
             yield seen
+
+    def pooled(self, params: Array, n: int, rng: Rng) -> Array:
+        """Those samples all together, as (columns, observations)."""
+        return np.hstack([x for chunk in self.samples(params, n, rng) for x in stacked(chunk)])
+
+
+def _require_call(
+    observability: ObservabilityMap, signature: inspect.Signature, has_alpha: bool, noisy: bool
+) -> None:
+    arguments, keywords = ["latent", *["alpha"] * has_alpha], ["rng"] * noisy
+    try:
+        signature.bind(*arguments, **dict.fromkeys(keywords))
+    except TypeError as error:
+        raise CompositionError(
+            f"{type(observability).__name__}.observe() takes {signature}. Write it as "
+            f"observe(self, {', '.join(arguments + keywords)}). It has alpha if the map has an "
+            "alpha_prior(), and only then."
+        ) from error
 
 
 def as_columns(x: Any) -> Array:

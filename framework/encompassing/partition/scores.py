@@ -90,9 +90,8 @@ class NormalScores:
             raise own_experiment(process.observability, cause)
         for column in free:
             if len(np.unique(draws[:2000, column])) < 500:
-                cause = (
-                    f"parameter {column + 1} has a discrete prior. Fix it, or make it continuous"
-                )
+                name = process.name_of(column)
+                cause = f"{name} has a discrete prior. Fix it, or make it continuous"
                 raise own_experiment(process.observability, cause)
         margins = tuple(_Margin.of(draws, column) for column in free)
         scores = np.reshape([m.score(draws[:8192]) for m in margins], (len(free), 8192))
@@ -103,6 +102,11 @@ class NormalScores:
     @property
     def size(self) -> int:
         return len(self.margins)
+
+    @property
+    def fixed(self) -> dict[int, float]:
+        """The value of each parameter that the prior does not let vary, by column."""
+        return {column: total for column, (start, total) in self.totals.items() if start == column}
 
     @property
     def middle(self) -> Array:

@@ -142,7 +142,7 @@ def test_cuts_that_are_not_those_of_observe_are_refused():
 
 def test_scores_keep_a_priors_order_and_totals():
     @attrs.frozen
-    class Constrained(maps.Whole):
+    class Constrained(maps.Gain):
         def alpha_prior(self, size, rng):
             return np.hstack([np.sort(rng.random((size, 2))), rng.dirichlet([1, 1, 1], size)])
 

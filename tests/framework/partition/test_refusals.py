@@ -55,6 +55,18 @@ def test_the_prior_predictive():
             {"observe": lambda self, latent, rng: latent + rng.normal(0, 0.3)},
             "far from independent",
         ),
+        ({"observe": lambda self, latent: latent.max(axis=-1)}, "draws (n, dimensions)"),
+        (
+            {"observe": lambda self, latent: latent + np.random.default_rng().normal(size=200)},
+            "a parameter named rng",
+        ),
+        (
+            {
+                "observe": lambda self, latent, rng, alpha: latent + alpha,
+                "alpha_prior": lambda self, size, rng: rng.random(size),
+            },
+            "observe(self, latent, alpha, rng)",
+        ),
     ],
 )
 def test_a_map_that_needs_mending(methods, remedy):
@@ -76,6 +88,33 @@ def test_a_map_that_needs_mending(methods, remedy):
 )
 def test_data_that_cannot_be_used(data, cause):
     assert cause in refusal(maps.Whole(), data)
+
+
+@pytest.mark.parametrize(
+    ("observability", "data"),
+    [
+        (maps.Rounded(), DATA),
+        (maps.TopCoded(), DATA),
+        (maps.Thresholds(), maps.Thresholds().observe(DATA) + 1),
+    ],
+    ids=["off the grid", "above the cap", "categories from 1"],
+)
+def test_miscoded_data_are_not_taken_for_a_wrong_latent_law(observability, data):
+    assert "gives for no latent value" in refusal(observability, data)
+
+
+def test_truncated_data_are_not_taken_for_a_wrong_latent_law():
+    hidden = map_with(observe=lambda self, latent: np.where(latent > -0.5, latent, np.nan))
+    assert "truncate in the null's sample()" in refusal(hidden, DATA[DATA > -0.5])
+
+
+def test_a_sampler_that_takes_one_theta():
+    @attrs.frozen
+    class Single(enc.Normal):
+        def sample(self, theta, n, rng):
+            return rng.normal(theta[0], theta[1], n)
+
+    assert "as a column" in refusal(maps.Whole(), null=Single())
 
 
 def test_a_covariate_of_the_wrong_length():

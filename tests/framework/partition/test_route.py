@@ -122,15 +122,39 @@ def test_a_copula_is_told_from_another_by_its_cells():
     assert run(maps.Whole(), pairs, enc.GaussianCopula()).pvalue == 0.01
 
 
-@pytest.mark.parametrize(
-    ("observability", "data"),
-    [(maps.Rounded(), LATENT), (maps.TopCoded(), LATENT)],
-    ids=["off the grid", "above the cap"],
-)
-def test_values_that_the_map_cannot_give_are_a_rejection(observability, data):
-    result = run(observability, data)
+def test_a_value_that_only_the_null_cannot_give_is_a_rejection():
+    graded = maps.Thresholds((-1, -0.3, 0.3, 1, 30))
+    result = run(graded, graded.observe(np.append(LATENT, 99)))
     assert result.pvalue == 0.01
     assert "never gave in simulation" in result.notes[0]
+
+
+def test_a_fixed_parameter_is_said_to_be_part_of_the_hypothesis():
+    @attrs.frozen
+    class Named(enc.Normal):
+        parameter_names = ("μ", "σ")
+
+    data = maps.Thresholds().observe(2 * LATENT)
+    result = run(maps.Thresholds(), data, Named())
+    assert result.rejects
+    assert "with σ fixed at 1," in result.experiment.describe()
+    assert "may mean only that the true value is another" in result.notes[0]
+    assert "fixed" not in str(run(maps.Thresholds(), data))
+
+
+def test_a_covariate_returned_as_a_column_is_seen_by_the_cells():
+    visits = np.random.default_rng(6).standard_normal(len(LATENT))
+
+    @attrs.frozen
+    class CurrentStatus(enc.ObservabilityMap):
+        def cuts(self):
+            return visits
+
+        def observe(self, latent):
+            return np.column_stack([visits, latent < visits])
+
+    experiment = CurrentStatus().experiment(maps.WIDE_NORMAL, CurrentStatus().observe(LATENT))
+    assert experiment.estimate() == pytest.approx([0, 1], abs=0.25)
 
 
 def test_values_that_should_occur_and_do_not_are_a_rejection():

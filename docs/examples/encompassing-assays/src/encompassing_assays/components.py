@@ -21,6 +21,8 @@ class DetectionLimit(enc.ObservabilityMap):
 class LogNormal(enc.NullModel):
     """log ξ ~ N(μ, σ²), with a prior wide enough for any unit of concentration."""
 
+    parameter_names = ("μ", "σ")
+
     def prior(self, size, rng):
         return np.column_stack([rng.normal(0, 10, size), rng.lognormal(0, 1, size)])
 
