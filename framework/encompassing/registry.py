@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import re
 import threading
 from collections.abc import Iterable
 from functools import cache
@@ -121,8 +122,10 @@ class Registry:
             return [
                 Entry(_name_of(target), kind, point.name, target)
                 for kind in _KINDS
-                for offered in self._manager.subset_hook_caller(f"{PROJECT}_{kind}s", others)()
-                for target in _listed(offered)
+                # Called directly: pluggy would drop the None of a hook that forgot to return.
+                for hook in getattr(self._manager.hook, f"{PROJECT}_{kind}s").get_hookimpls()
+                if hook.plugin is plugin
+                for target in _listed(hook.function())
             ]
         except _FAILURES:
             # Left in, its misspelt hook would fail the check of every later plugin.
@@ -139,7 +142,7 @@ def _listed(offered: Any) -> list[Any]:
 
 def _name_of(target: Any) -> str:
     if isinstance(target, str):
-        return target.rpartition(":")[2]
+        return re.split("[:.]", target)[-1]
     if not (name := getattr(target, "__name__", None) or getattr(target, "name", None)):
         raise TypeError(f"a hook offers classes, functions or commands, not {target!r}")
     return str(name)
