@@ -1,5 +1,6 @@
 """Questionnaires from files and frames."""
 
+import functools
 from os import PathLike
 from typing import Any, Unpack
 
@@ -77,11 +78,12 @@ def _require_known(coding: Coding) -> None:
 
 def _whole(coding: Coding) -> Whole:
     named = {role: coding.get(role) for role in ("count_column", "weights")}
-    return lambda names: {
-        names.one(name, role)
-        for role, name in named.items()
-        if name is not None and not is_vector(name)
-    }
+    names = {role: name for role, name in named.items() if name is not None and not is_vector(name)}
+    return functools.partial(_positions, names)
+
+
+def _positions(named: dict[str, Any], names: Names) -> set[int]:
+    return {names.one(name, role) for role, name in named.items()}
 
 
 def _narrow(survey: Survey, group: Any, coding: Coding) -> Survey:
@@ -117,5 +119,6 @@ def _narrow(survey: Survey, group: Any, coding: Coding) -> Survey:
         group_labels=tuple(survey.group_labels[int(k)] for k in labels) if regroup else labels,
         skipped=survey.skipped + narrowed.skipped,
         design_columns=survey.design_columns + narrowed.design_columns,
+        filters=narrowed.filters | (survey.filters if len(narrowed.codes) == sheet.rows else {}),
         source=survey.source,
     )

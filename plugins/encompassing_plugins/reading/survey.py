@@ -40,6 +40,7 @@ class Survey:
         group_labels: The names of the groups.
         skipped: The columns that are not items.
         design_columns: Unused columns that look like weights, strata or clusters.
+        filters: The coded answers to unused questions, which may have decided who was asked what.
         notes: How the input was read.
         source: The file, if there was one.
     """
@@ -52,6 +53,7 @@ class Survey:
     group_labels: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     design_columns: tuple[str, ...] = ()
+    filters: dict[str, NDArray[np.int8]] = attrs.Factory(dict)
     notes: tuple[str, ...] = ()
     source: Path | None = None
 

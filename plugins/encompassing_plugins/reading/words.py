@@ -11,6 +11,8 @@ from typing import Any
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _SIGNS = str.maketrans("−–—‑’‘´`“”", "----''''\"\"")
+# Between the words of "EducationLevel", and the size in "race_5cat".
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|\d+(?=cat)")
 _NUMBER = re.compile(r"'?([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(?:,00?)?")
 
 
@@ -68,7 +70,7 @@ def is_named_like(kind: str, name: str) -> bool:
     """Whether `name` is usual for a `kind` of column listed in `words.toml`."""
     names = vocabulary()["columns"]
     if kind == "background":
-        words = set(plain(name.partition(":")[0]).split())
+        words = set(plain(_WORD_BREAK.sub(" ", name.partition(":")[0])).split())
         return bool(words & set(names[kind])) and words <= {*names[kind], *names["filler"]}
     return len(name) < 80 and re.fullmatch("|".join(names[kind]), plain(name)) is not None
 

@@ -8,7 +8,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.compiled import kernel
 from encompassing_plugins.survey.latent import nearby_root
-from encompassing_plugins.survey.missingness import dependent_missingness
+from encompassing_plugins.survey.missingness import dependent_missingness, filtered_items
 from encompassing_plugins.survey.pairs import Pairs
 from encompassing_plugins.survey.triples import Triples
 
@@ -19,10 +19,8 @@ class Cohort:
 
     @property
     def n(self) -> int:
-        answers = self.pairs.answers
-        if answers.weights is None or self.pairs.sampling_weights:
-            return int(answers.codes.shape[2])
-        return int(answers.weights.sum())
+        frequencies = self.pairs.frequencies
+        return int(self.pairs.answers.codes.shape[2] if frequencies is None else frequencies.sum())
 
     @cached_property
     def codes(self) -> Array:
@@ -31,9 +29,13 @@ class Cohort:
         return codes if frequencies is None else np.repeat(codes, frequencies, axis=1)
 
     @cached_property
-    def selective(self) -> dict[int, int]:
-        """The items whose missing answers depend on other answers, each with the item at cause."""
-        return {} if self.pairs.sampling_weights else dependent_missingness(self.pairs)
+    def selective(self) -> dict[int, str]:
+        """The items whose missing answers depend on other answers, each with the cause's name."""
+        if self.pairs.sampling_weights:
+            return {}
+        return dict(
+            sorted((filtered_items(self.pairs) | dependent_missingness(self.pairs)).items())
+        )
 
     @cached_property
     def usable(self) -> Array:
@@ -72,7 +74,7 @@ class Cohort:
         estimated = ~np.isnan(self.pairs.rho)
         reasons[estimated & (self.pairs.df == 0)] = "a 2x2 table is saturated"
         for item, cause in self.selective.items():
-            why = f"whether {names[item]} is answered depends on {names[cause]}"
+            why = f"whether {names[item]} is answered depends on {cause}"
             reasons[estimated & ((x == item) | (y == item))] = why
         if self.pairs.sampling_weights:
             reasons[estimated] = "sampling weights"

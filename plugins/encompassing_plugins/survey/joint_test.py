@@ -24,6 +24,8 @@ from encompassing_plugins.survey.questionnaire import Questionnaire, SurveyExper
 from encompassing_plugins.survey.result import SurveyResult
 from encompassing_plugins.survey.step_down import Findings, StepDown
 
+_MANY_SILENT = 0.05
+
 
 def survey_test(
     data: Any,
@@ -79,15 +81,19 @@ def _undivided(result: EncompassingResult, experiment: SurveyExperiment) -> Find
 
 
 def _caveats(survey: Survey, cohorts: tuple[Cohort, ...]) -> Iterator[str]:
+    silent = sum(int(c.pairs.respondents(c.pairs.answers.codes[0].max(0) < 0)) for c in cohorts)
+    if silent >= _MANY_SILENT * (everyone := sum(cohort.n for cohort in cohorts)):
+        yield (
+            f"{silent:,} of the {everyone:,} respondents answered no item. If a filter related to "
+            "the items chose who was asked, that alone can cause a rejection."
+        )
     for cohort in cohorts:
         pairs = cohort.pairs
         where = "" if pairs.group is None else f"Group {pairs.group}: "
         for problem in PolychoricMatrix(survey, pairs).problems():
             yield where + problem
         if cohort.selective:
-            causes = [
-                f"{pairs.names[i]} (on {pairs.names[j]})" for i, j in cohort.selective.items()
-            ]
+            causes = [f"{pairs.names[i]} (on {cause})" for i, cause in cohort.selective.items()]
             more = f" and {len(causes) - 4} more items" if len(causes) > 4 else ""
             yield (
                 f"{where}Missing answers depend on other answers, as with skip logic, in "

@@ -38,12 +38,7 @@ class PolychoricMatrix:
 
     @cached_property
     def n(self) -> pd.DataFrame:
-        answers = self.fits.answers
-        counted = None if self.fits.sampling_weights else answers.weights
-        answered = [
-            np.sum(codes >= 0 if counted is None else counted[codes >= 0])
-            for codes in answers.codes[0]
-        ]
+        answered = [self.fits.respondents(codes >= 0) for codes in self.fits.answers.codes[0]]
         return self.labelled(self.fits.square(self.fits.n, np.array(answered)))
 
     @cached_property

@@ -29,6 +29,10 @@ class Pairs:
     answers: Answers
     sampling_weights: bool = False
     group: str | None = None
+    #: Each row's answers to the questions that are not items.
+    filters: dict[str, Array] = attrs.Factory(dict)
+    #: How many respondents each row stands for, even where the answers' weights say more.
+    frequencies: Array | None = None
 
     @cached_property
     def indices(self) -> tuple[Array, Array]:
@@ -66,9 +70,8 @@ class Pairs:
     @cached_property
     def n(self) -> Array:
         if self.sampling_weights:
-            return attrs.evolve(
-                self, answers=attrs.evolve(self.answers, weights=None), sampling_weights=False
-            ).n
+            counted = attrs.evolve(self.answers, weights=self.frequencies)
+            return Pairs(self.names, counted).n
         return self._fits[1].round().astype(np.int64)
 
     @property
@@ -78,6 +81,12 @@ class Pairs:
     @property
     def df(self) -> Array:
         return self._fits[3].astype(np.int64)
+
+    def respondents(self, chosen: Array) -> Array:
+        """How many people the `chosen` rows stand for, along the last axis."""
+        if self.frequencies is None:
+            return np.asarray(np.count_nonzero(chosen, axis=-1))
+        return np.asarray(chosen @ self.frequencies)
 
     @cached_property
     def se(self) -> Array:
@@ -131,7 +140,9 @@ def pairs_by_group(survey: Survey) -> list[Pairs]:
         answers = Answers(
             survey.codes[rows].T[None], sizes, None if weights is None else weights[rows]
         )
-        return Pairs(names, answers, survey.weights is not None, group)
+        filters = {name: codes[rows] for name, codes in survey.filters.items()}
+        frequencies = None if survey.frequencies is None else survey.frequencies[rows]
+        return Pairs(names, answers, survey.weights is not None, group, filters, frequencies)
 
     if survey.groups is None:
         return [of(slice(None), None)]

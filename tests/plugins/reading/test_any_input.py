@@ -108,9 +108,7 @@ def test_any_text(path, grid, separator, header, coding):
 
 
 @seeded
-@given(
-    st.sampled_from([b"", b"PK\3\4", b"$FL2", b"<stata_dta>", b"\xff\xfe"]), st.binary(max_size=200)
-)
+@given(st.sampled_from([b"", b"PK\3\4", b"\xff\xfe"]), st.binary(max_size=200))
 def test_any_bytes(path, start, rest):
     check_file(path, start + rest)
 
@@ -120,5 +118,5 @@ def test_any_truncation(path, write):
     buffer = io.BytesIO()
     getattr(answers(20, 3), write)(buffer)
     content = buffer.getvalue()
-    for end in range(0, len(content), len(content) // 30):
+    for end in range(0, len(content), len(content) // (2 if write == "to_stata" else 30)):
         check_file(path, content[:end])

@@ -135,3 +135,32 @@ def test_workers_do_not_change_the_bits():
     one, many = run(data), run(data, n_jobs=2)
     assert np.array_equal(one.null_distribution, many.null_distribution)
     assert one.pairs.equals(many.pairs)
+
+
+def test_weighted_counts_still_count_respondents():
+    data = answers()
+    result = run(data, weights=np.full(600, 1.5), count_column=np.full(600, 2))
+    assert set(result.matrix.n.to_numpy().ravel()) == {1_200}
+    assert "1,200 respondents" in str(result)
+
+
+def test_dont_know_on_every_item_adds_up():
+    rng = np.random.default_rng(5)
+    data = answers(n=2_000)
+    data[(data == 3) & (rng.random(data.shape) < 0.4)] = np.nan
+    assert run(data, n_resamples=1).pairs.reason.notna().mean() > 0.9
+
+
+@pytest.mark.parametrize("items", ["x,y", "x,y,u"])
+def test_a_filter_need_not_be_an_item(items):
+    data = pd.DataFrame(answers(n=2_000, sizes=(5,) * 4), columns=list("zxyu"))
+    data["unrelated"] = np.arange(2_000) % 5 + 1
+    gated, split = data.copy(), data.copy()
+    gated.loc[data.z < 3, ["x", "y", "u"]] = np.nan
+    split.loc[data.unrelated < 3, ["x", "y", "u"]] = np.nan
+    result = run(gated, items=items, n_resamples=1)
+    assert result.pvalue is None
+    assert result.pairs.reason.str.endswith("depends on z").all()
+    result = run(split, items=items, n_resamples=1)
+    assert result.pairs.reason.isna().all()
+    assert result.notes[0].startswith("800 of the 2,000 respondents answered no item.")

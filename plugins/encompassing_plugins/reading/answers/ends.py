@@ -1,4 +1,4 @@
-"""Whether 0 means "no answer" on a scale that could start at 0.
+"""Whether a code at the end of a scale, such as 0 before 1 to 4, means "no answer".
 
 Those who really chose an item's lowest code are low on the items that go with it. Those who
 gave no answer are average, and so outscore the people at the next code. The highest code is
@@ -20,11 +20,15 @@ _MOST_CELLS = 10**7
 
 
 def misplaced_ends(
-    codes: NDArray[np.int8], ends: Sequence[tuple[int, int]], frequencies: NDArray[np.int64] | None
+    codes: NDArray[np.int8],
+    ends: Sequence[tuple[int, int]],
+    frequencies: NDArray[np.int64] | None,
+    reach: float,
 ) -> list[tuple[int, int]]:
     """Those (item, first or last code) whose respondents do not belong at that end.
 
-    `codes` has one row an item.
+    `codes` has one row an item. An end belongs if its respondents lie at least `reach` times as
+    far from the average as its neighbour's.
     """
     most = _MOST_CELLS // len(codes)
     if frequencies is not None:
@@ -35,11 +39,11 @@ def misplaced_ends(
     z = np.full(len(ends), np.nan)
     # A few hundred rows clear most ends, at a fraction of the cost.
     if codes.shape[1] > 2 * _SCREEN_ROWS:
-        z, _ = _z_scores(_thin(codes, _SCREEN_ROWS), checked)
+        z, _ = _z_scores(_thin(codes, _SCREEN_ROWS), checked, reach)
     suspect = ~(z < _CLEAR_Z)
     if not suspect.any():
         return []
-    z[suspect], sizes = _z_scores(_thin(codes, most), checked[suspect])
+    z[suspect], sizes = _z_scores(_thin(codes, most), checked[suspect], reach)
     flagged = z > _FLAG_Z
     flagged[suspect] &= sizes >= _LEAST_ANSWERS
     # Among many ends, one or two pass the bar by chance.
@@ -67,7 +71,9 @@ def _centred(codes: NDArray[np.int8], used: NDArray[np.bool_]) -> tuple[NDArray,
     return values, size
 
 
-def _z_scores(codes: NDArray[np.int8], ends: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
+def _z_scores(
+    codes: NDArray[np.int8], ends: NDArray[np.intp], reach: float
+) -> tuple[NDArray, NDArray]:
     """How far each end's respondents lie inward of its neighbour's, and how few either has.
 
     The first is in standard errors, and NaN if no other item can tell.
@@ -101,8 +107,10 @@ def _z_scores(codes: NDArray[np.int8], ends: NDArray[np.intp]) -> tuple[NDArray,
     pooled = (spreads[0] * sizes[0] + spreads[1] * sizes[1]) / np.maximum(
         sizes[0] + sizes[1] - 2, 1
     )
-    variance = sum(np.maximum(e, pooled) / n for e, n in zip(spreads, sizes, strict=True))
-    z = (means[0] - means[1]) / np.sqrt(variance + 1e-12)
+    own_error, next_error = (np.maximum(e, pooled) / n for e, n in zip(spreads, sizes, strict=True))
+    variance = own_error + reach**2 * next_error
+    # A neighbour that is no further out than the average sets no lower bar than itself.
+    z = (means[0] - np.maximum(means[1], reach * means[1])) / np.sqrt(variance + 1e-12)
     return np.where(enough & (sizes[0] + sizes[1] >= 2 * _LEAST_ANSWERS), z, np.nan), np.minimum(
         *sizes
     )

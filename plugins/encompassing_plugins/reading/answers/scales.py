@@ -28,15 +28,13 @@ class Ranking(NamedTuple):
 def rank_labels(answers: Sequence[Answer]) -> Ranking | None:
     """The order of the labels, if every scale that holds them all agrees on it."""
     words = [answer.words for answer in answers]
-    found = [
-        ranking
-        for ranking in (*_on_two_poles(words), *_on_listed_scales(words))
-        if len(set(ranking.ranks)) == len(words)
-    ] or [
-        ranking
-        for ranking in (*_on_one_pole(words), *_in_bands(answers))
-        if len(set(ranking.ranks)) == len(words)
-    ]
+    for rankings in (
+        itertools.chain(_on_two_poles(words), _on_listed_scales(words)),
+        itertools.chain(_on_one_pole(words), _in_bands(answers)),
+        _before_shared_word(words),
+    ):
+        if found := [ranking for ranking in rankings if len(set(ranking.ranks)) == len(words)]:
+            break
     orders = {tuple(sorted(range(len(words)), key=ranking.ranks.__getitem__)) for ranking in found}
     return found[0] if len(orders) == 1 else None
 
@@ -101,6 +99,15 @@ def _on_listed_scales(words: Sequence[str]) -> Iterator[Ranking]:
             yield Ranking(name, tuple(ranks[word] for word in words), ranks.get(""))
 
 
+def _before_shared_word(words: Sequence[str]) -> Iterator[Ranking]:
+    """'Never true', 'Often true': a listed scale, with the same words after each label."""
+    while len(words) > 1 and all(" " in word for word in words):
+        words, endings = zip(*(word.rsplit(" ", 1) for word in words), strict=True)
+        if len(set(endings)) > 1:
+            return
+        yield from _on_listed_scales(words)
+
+
 def _on_two_poles(words: Sequence[str]) -> Iterator[Ranking]:
     split = [None if _is_middle(word) else _split_degree(word) for word in words]
     sided = [part for part in split if part]
@@ -117,10 +124,14 @@ def _on_two_poles(words: Sequence[str]) -> Iterator[Ranking]:
 
 
 def _on_one_pole(words: Sequence[str]) -> Iterator[Ranking]:
-    split = [_split_degree(word) for word in words]
-    heads = {head for _, head in split if head}
-    if len(heads) <= 1 and all(words) and any(degree for degree, _ in split):
-        yield Ranking("degrees", tuple(_degrees()[degree] for degree, _ in split))
+    split = {word: _split_degree(word) for word in words if word != "neutral"}
+    heads = {head for _, head in split.values() if head}
+    ranks = {word: float(_degrees()[degree]) for word, (degree, _) in split.items()}
+    # "Neutral" has a sure place only after two denials: others put it after "slightly".
+    if len(split) < len(words) and sum(rank <= 0 for rank in ranks.values()) < 2:
+        return
+    if len(heads) <= 1 and all(words) and any(degree for degree, _ in split.values()):
+        yield Ranking("degrees", tuple(ranks.get(word, 0.5) for word in words))
 
 
 def _in_bands(answers: Sequence[Answer]) -> Iterator[Ranking]:

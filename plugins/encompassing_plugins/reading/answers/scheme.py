@@ -97,7 +97,7 @@ def _as_given(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
 
 def _by_words(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
     """In the order of a known scale, if all but a few of the labels are on one."""
-    loose = [a for a in answers if a.undecided or a.no_answer]
+    loose = _undecided(answers) + [a for a in answers if a.no_answer]
     firm = [a for a in answers if a not in loose]
     foreign: tuple[Answer, ...] = ()
     ranking = rank_labels(firm)
@@ -116,6 +116,12 @@ def _by_words(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
     ranked = tuple(sorted(ranks, key=ranks.__getitem__))
     undecided = () if middle is None else tuple(loose)
     return Scheme(ranked, ranking.scale, undecided=undecided, foreign=foreign)
+
+
+def _undecided(answers: Sequence[Answer]) -> list[Answer]:
+    """The labels that may be no answer. Beside "Very sure", "Not sure" is a real one."""
+    of_sureness = any(a.words.endswith(" sure") and not a.undecided for a in answers)
+    return [a for a in answers if a.undecided and not (of_sureness and a.words.endswith("sure"))]
 
 
 def _merge_spellings(answers: Sequence[Answer]) -> list[Answer]:
@@ -167,6 +173,7 @@ def _by_number(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
         if ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
             return None
     # "No opinion" between two codes is the middle; beyond the ends it is no answer.
-    on_scale = [k for k, a in enumerate(ranked) if not a.undecided or rules.keeps(a)]
+    undecided = _undecided(ranked)
+    on_scale = [k for k, a in enumerate(ranked) if a not in undecided or rules.keeps(a)]
     ranked = ranked[on_scale[0] : on_scale[-1] + 1] if on_scale else []
     return Scheme(tuple(ranked), "numbers", foreign=tuple(a for a in foreign if not a.undecided))

@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encompassing.errors import DataError
+from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate
 from encompassing_plugins.reading.coding.doubts import Doubts
+from encompassing_plugins.reading.coding.end_codes import doubt_ends
 from encompassing_plugins.reading.coding.items import (
     choose_items,
-    doubt_ends,
     require_orders_used,
     require_two_items,
 )
-from encompassing_plugins.reading.coding.request import Coding, resolve
+from encompassing_plugins.reading.coding.request import Coding, Request, resolve
 from encompassing_plugins.reading.coding.rows import RowFacts
-from encompassing_plugins.reading.sources.column import Sheet, translate
+from encompassing_plugins.reading.sources.column import Column, Sheet, translate
 from encompassing_plugins.reading.survey import NO_ANSWER, Item, Skipped, Survey
 from encompassing_plugins.reading.words import is_named_like, listing
+
+_MOST_FILTER_VALUES = 15
 
 
 def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> Survey:
@@ -37,7 +40,7 @@ def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> S
     doubts.refuse_any([item.position for item in chosen])
     require_orders_used(chosen, request)
 
-    notes = [*sheet.notes, *_unanswered_notes(chosen, sheet)]
+    notes = [*sheet.notes, *facts.notes, *_unanswered_notes(chosen, sheet)]
     incomplete = codes.min(axis=0, initial=0) < 0 if coding.get("listwise") else None
     kept = facts.drop_rows(incomplete, notes)
     items = {c.position: Item(names[c.position], c.scheme.labels, tuple(c.counts)) for c in chosen}
@@ -50,7 +53,6 @@ def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> S
     constant = {j: "constant" for j, item in items.items() if len(item.counts) < 2}
     require_two_items(len(items) - len(constant), constant | skipped, names)
 
-    unused = [names[j] for j in sorted(skipped)]
     return Survey(
         items=tuple(item for item in items.values() if item.counts),
         codes=np.ascontiguousarray(codes.T),
@@ -60,13 +62,34 @@ def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> S
         group_labels=tuple(facts.group_labels),
         skipped=tuple(Skipped(names[j], why) for j, why in sorted((skipped | facts.taken).items())),
         design_columns=tuple(
-            name
-            for name in unused
-            if is_named_like("weight", name) or is_named_like("design", name)
+            names[j] for j in sorted(skipped) if _shows_design(names[j], sheet.columns[j])
         ),
+        filters=_filters(sheet, sorted(skipped), request, kept),
         notes=tuple(dict.fromkeys(notes)),
         source=source,
     )
+
+
+def _shows_design(name: str, column: Column) -> bool:
+    """Whether a column looks like a weight, a stratum, a cluster, or a person with several rows."""
+    return (
+        is_named_like("weight", name)
+        or is_named_like("design", name)
+        or (column.recurs and is_named_like("person", name))
+    )
+
+
+def _filters(
+    sheet: Sheet, unused: Sequence[int], request: Request, kept: NDArray[np.bool_] | None
+) -> dict[str, NDArray[np.int8]]:
+    found = {}
+    for j in unused:
+        column, rules = sheet.columns[j], request.rules(j)
+        if 2 < len(column.counts) <= _MOST_FILTER_VALUES:
+            real = [rules.accepts(parse_answer(value)) for value in column.values]
+            codes = column.recode([k if is_real else NO_ANSWER for k, is_real in enumerate(real)])
+            found[sheet.names[j]] = codes if kept is None else codes[kept]
+    return found
 
 
 def _unanswered_notes(items: Sequence[Candidate], sheet: Sheet) -> list[str]:

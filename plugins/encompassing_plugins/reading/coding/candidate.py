@@ -6,7 +6,7 @@ import attrs
 
 from encompassing.limits import MAX_CATEGORIES
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
-from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
 from encompassing_plugins.reading.answers.scheme import Rules, Scheme, make_scheme
 from encompassing_plugins.reading.answers.strays import stray_codes
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
@@ -81,7 +81,12 @@ class Candidate:
         """Add to `doubts` whatever the column's own values leave open."""
         j, scheme = self.position, self.scheme
         if not scheme.scale:
-            doubts.add_order(j, scheme.labels)
+            # Where the codes contradict the words, suggest the order of the words.
+            ranking = rank_labels(scheme.categories)
+            ranks = ranking.ranks if ranking else range(len(scheme.labels))
+            doubts.add_order(
+                j, [label for _, label in sorted(zip(ranks, scheme.labels, strict=True))]
+            )
         for answer in scheme.undecided:
             why = f"{answer.label!r} may be the middle of the scale, or no answer"
             doubts.add_code(j, answer.label, self.count_of(answer), why, "it is the midpoint")

@@ -2,18 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from encompassing.errors import DataError, LimitError, ParameterError
 from encompassing.limits import MAX_ITEMS, require_at_most
-from encompassing_plugins.reading.answers.ends import misplaced_ends
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate, mark_strays
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request, write_order
 from encompassing_plugins.reading.coding.selection import non_items, reason_by_name
 from encompassing_plugins.reading.names import Names
-from encompassing_plugins.reading.sources.column import Sheet, translate
+from encompassing_plugins.reading.sources.column import Sheet
 from encompassing_plugins.reading.words import is_named_like, shorten
 
 
@@ -86,48 +82,3 @@ def require_two_items(varying: int, skipped: dict[int, str], names: Names) -> No
                 ]
             )
         )
-
-
-def doubt_ends(
-    items: Sequence[Candidate],
-    codes: NDArray[np.int8],
-    frequencies: NDArray[np.int64] | None,
-    doubts: Doubts,
-) -> None:
-    """Question a 0, or its mirror image, whose respondents are not extreme on the other items."""
-    cores = [item.core for item in items]
-    ends = [
-        (k, code)
-        for k, core in enumerate(cores)
-        if len(core) > 2 and core[0] == 0
-        for code in (0, len(core) - 1)
-    ]
-    if not ends or len(items) < 2 or (frequencies is not None and not frequencies.any()):
-        return
-    if any(item.strays or not item.scheme.scale for item in items):
-        codes = np.array([_without_strays(*pair) for pair in zip(items, codes, strict=True)])
-    flagged = {(k, cores[k][code]) for k, code in misplaced_ends(codes, ends, frequencies)}
-    for number, core in sorted({(number, tuple(cores[k])) for k, number in flagged}):
-        alike = [k for k in range(len(items)) if tuple(cores[k]) == core]
-        caught = [k for k in alike if (k, number) in flagged]
-        # A code that means no answer on a good share of a scale's items does so on the rest.
-        for k in alike if len(caught) > 1 and 4 * len(caught) >= len(alike) else caught:
-            item = items[k]
-            code = item.scheme.numbers.index(number)
-            answer = item.scheme.categories[code]
-            if not item.rules.keeps(answer):
-                why = (
-                    f"the code {answer.label} may mean no answer, since those who gave it are "
-                    "not extreme on the related items"
-                )
-                doubts.add_code(
-                    item.position, answer.label, item.counts[code], why, "it is a real answer"
-                )
-
-
-def _without_strays(item: Candidate, codes: NDArray[np.int8]) -> NDArray[np.int8]:
-    """The item's codes as they will be if every doubt turns out to be no answer."""
-    if item.scheme.scale and not item.strays:
-        return codes
-    core = item.core
-    return translate(codes, [core.index(n) if n in core else -1 for n in item.scheme.numbers])

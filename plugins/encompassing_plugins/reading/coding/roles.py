@@ -95,6 +95,15 @@ def read_groups(column: Column, rules: Rules) -> tuple[NDArray[np.intp], list[st
     return codes[column.index], [labels[key] for key in keys]
 
 
+def is_na_a_group(sheet: Sheet, column: Column) -> bool:
+    """Whether "NA" is a name, as for North America, rather than R's mark of a missing value."""
+    others = [a.label for a in map(parse_answer, column.values) if not a.no_answer]
+    if "NA" not in column.values or any(to_number(label) is not None for label in others):
+        return False
+    abbreviated = all(label.isupper() and len(label) > 1 for label in others)
+    return abbreviated or not any("NA" in c.values for c in sheet.columns if c is not column)
+
+
 def _natural(key: str) -> list[tuple[int, str]]:
     return [(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", key)]
 

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encompassing.errors import DataError, ParameterError
+from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.answers.scheme import Rules
 from encompassing_plugins.reading.coding import roles
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request
-from encompassing_plugins.reading.sources.column import Sheet
+from encompassing_plugins.reading.sources.column import Column, Sheet
+from encompassing_plugins.reading.words import listing
 
 _ROLES = {"count_column": "the counts", "weights": "the sampling weights", "group": "the groups"}
 
@@ -25,6 +27,7 @@ class RowFacts:
     weights: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
     group_labels: list[str] = attrs.Factory(list)
+    notes: list[str] = attrs.Factory(list)
 
     @classmethod
     def read(
@@ -46,11 +49,24 @@ class RowFacts:
             elif role == "weights":
                 facts.weights = roles.read_weights(column)
             else:
-                rules = Rules() if j is None else request.own.get(j, Rules())
-                facts.groups, facts.group_labels = roles.read_groups(column, rules)
+                facts._read_groups(sheet, j, column, request)
         if facts.frequencies is None:
             facts._doubt_counts(sheet, request, doubts)
         return facts
+
+    def _read_groups(self, sheet: Sheet, j: int | None, column: Column, request: Request) -> None:
+        rules = Rules() if j is None else request.own.get(j, Rules())
+        scope = None if j is None else sheet.names.spell([j])
+        na = parse_answer("NA")
+        if rules.keeps(na) is None and roles.is_na_a_group(sheet, column):
+            rules = rules._replace(codes=((na, True), *rules.codes))
+            remedy = f" If it is none, add --missing {scope}=NA." if scope else ""
+            self.notes.append(f"Read 'NA' as the name of a group.{remedy}")
+        self.groups, self.group_labels = roles.read_groups(column, rules)
+        answers = map(parse_answer, column.values)
+        if lost := [a.label for a in answers if a.label and not rules.accepts(a)]:
+            remedy = f" --keep {scope}=LABEL makes it one." if scope else ""
+            self.notes.append(f"Read {listing(map(repr, lost))} as no group.{remedy}")
 
     def _doubt_counts(self, sheet: Sheet, request: Request, doubts: Doubts) -> None:
         claimed = {*self.taken, *request.excluded, *(request.items or ())}

@@ -5,21 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
-import numpy as np
-
-from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
 from encompassing_plugins.reading.answers.strays import scale_points
 from encompassing_plugins.reading.coding.candidate import Candidate
+from encompassing_plugins.reading.coding.rankings import rankings
 from encompassing_plugins.reading.names import Names
-from encompassing_plugins.reading.words import is_named_like, plain
+from encompassing_plugins.reading.words import is_named_like, plain, vocabulary
 
 _LEAST_BLOCK = 3
 # Beside longer scales, a few yes-or-no questions in a row are usually filters.
 _LEAST_YES_NO_BLOCK = 5
 _RARE = 0.15
-_RANKING_ROWS = 2000
+_TICK_BOX = re.compile(r".+___\w+|.+\(choice=.*\)")  # as REDCap names them
+_BACKGROUND = "describes the respondent"
 _NAMED = {
     "platform": "an identifier, or the survey platform's own record",
+    "score": "looks like a score computed from the items",
     "weight": "looks like a sampling weight",
     "design": "looks like a stratum or cluster",
 }
@@ -30,7 +31,7 @@ def non_items(
 ) -> dict[int, str]:
     """The reason for skipping each candidate that is no item. The user has `named` some."""
     scales = _scales(candidates)
-    skipped = dict.fromkeys(_rankings(candidates), "part of a ranking")
+    skipped = dict.fromkeys(rankings(candidates), "part of a ranking")
     for k, candidate in enumerate(candidates):
         inside = _is_inside(candidates[max(0, k - 1) : k + 2], scales, names)
         if reason := _why_not(candidate, names[candidate.position], inside):
@@ -38,7 +39,10 @@ def non_items(
     rest = [c for c in candidates if c.position not in skipped]
     members = _block_members(rest, scales, names)
     if len(members) >= _LEAST_BLOCK:
-        members |= _companions(rest, members, names) | set(named)
+        members |= _companions(rest, members, names)
+        members = members - _outsiders([c for c in rest if c.position in members], scales) | {
+            *named
+        }
         lone = {
             c.position: "shares its scale with no block" for c in rest if c.position not in members
         }
@@ -69,6 +73,11 @@ def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
         return "a different value in every row"
     if not scale and len(counts) > LONGEST_SCALE and 2 * len(counts) > sum(counts):
         return "free text"
+    if len(counts) <= 2 and _TICK_BOX.fullmatch(name):
+        return "one box of a tick-all-that-apply question"
+    words = {answer.words for answer in candidate.scheme.categories}
+    if not inside_block and any(map(words.issuperset, vocabulary()["background_answers"])):
+        return _BACKGROUND
     # "Education" may be one of a list of things to rate.
     rated = len(counts) > 2 and scale not in ("", "numbers", "bands", "given", "level")
     if inside_block or rated:
@@ -82,12 +91,14 @@ def reason_by_name(name: str, question: str) -> str:
         if is_named_like(kind, name):
             return reason
     background = is_named_like("background", name) or is_named_like("background", question)
-    return "describes the respondent" if background else ""
+    return _BACKGROUND if background else ""
 
 
 def _why_unlikely(candidate: Candidate) -> str:
     if not candidate.scheme.scale:
         return "labels with no known order"
+    if {answer.words for answer in candidate.scheme.categories} == {"true", "false"}:
+        return "a lone TRUE or FALSE flag"
     if len(candidate.core) > LONGEST_SCALE:
         return f"{len(candidate.counts)} different numbers, more than a rating scale has"
     return ""
@@ -175,6 +186,25 @@ def _companions(candidates: Sequence[Candidate], members: set[int], names: Names
     return found
 
 
+def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable]) -> set[int]:
+    """Columns that only their names tie to a block: an age, a year or a region called Q8."""
+    sharing = Counter(scales[c.position] for c in members)
+    if 2 * sum(size for size in sharing.values() if size >= _LEAST_BLOCK) <= len(members):
+        return set()
+    return {
+        c.position for c in members if sharing[scales[c.position]] == 1 and _is_unlike_a_rating(c)
+    }
+
+
+def _is_unlike_a_rating(candidate: Candidate) -> bool:
+    core, answers = candidate.core, candidate.scheme.categories
+    if len(core) > 2 and all(answer.words for answer in answers):
+        return rank_labels(answers) is None
+    return len(core) > 1 and (
+        core[0] > LONGEST_SCALE or (len(core) > LONGEST_SCALE and core[0] > 1)
+    )
+
+
 def _fits(candidate: Candidate, member: Candidate, between: bool) -> bool:
     own, theirs = candidate.core, member.core
     if not own or not theirs:
@@ -185,35 +215,3 @@ def _fits(candidate: Candidate, member: Candidate, between: bool) -> bool:
     # A scale that seems shorter has usually just tapered off.
     tapers = min(candidate.counts[0], candidate.counts[-1]) <= _RARE * sum(candidate.counts) + 1
     return len(own) > 2 and abs(excess) <= 2 and (between or tapers or excess == 1)
-
-
-def _rankings(candidates: Sequence[Candidate]) -> list[int]:
-    """Adjacent columns in which no respondent gives the same number twice."""
-    found: list[int] = []
-    run: list[tuple[Candidate, np.ndarray]] = []
-    for candidate in [*candidates, None]:
-        ranks = _ranks(candidate) if candidate else None
-        if ranks is None or not all(_never_tie(ranks, other) for _, other in run):
-            if len(run) >= _LEAST_BLOCK and _fill_places(np.array([r for _, r in run])):
-                found += [c.position for c, _ in run]
-            run = []
-        if candidate and ranks is not None:
-            run.append((candidate, ranks))
-    return found
-
-
-def _ranks(candidate: Candidate) -> np.ndarray | None:
-    numbers, index = candidate.scheme.numbers, candidate.column.index
-    if len(numbers) < 2 or index is None:
-        return None
-    return np.array([*numbers, np.nan])[list(candidate.scheme.codes)][index[:_RANKING_ROWS]]
-
-
-def _never_tie(ranks: np.ndarray, other: np.ndarray) -> bool:
-    return bool(np.count_nonzero(ranks == other) <= 0.01 * np.count_nonzero(ranks + other > 0))
-
-
-def _fill_places(ranks: np.ndarray) -> bool:
-    """Whether several respondents gave two places or more, and nearly all of them a first."""
-    several = np.count_nonzero(ranks > 0, axis=0) > 1
-    return several.sum() >= 10 and (ranks == 1).any(axis=0)[several].mean() > 0.9

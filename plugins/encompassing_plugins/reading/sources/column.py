@@ -17,6 +17,7 @@ MAX_DISTINCT = 250
 MAX_COLUMNS = 20 * MAX_ITEMS
 _BLANK = 128  # the byte of int8's lowest value, which stands for NaN
 _CELLS_AT_ONCE = 2**16
+_MANY = 10
 
 
 class Labelled(NamedTuple):
@@ -42,6 +43,7 @@ class Column:
         index: Each row's position in `values`, or None if there are too many.
         ordered: Whether the source declares that `values` run from low to high.
         question: The wording of the question, if the source gives it beside the name.
+        recurs: Whether it has many values and a good share of them stand in several rows.
     """
 
     values: tuple[Hashable, ...]
@@ -49,6 +51,7 @@ class Column:
     counts: Sequence[int] = ()
     ordered: bool = False
     question: str = ""
+    recurs: bool = False
 
     def recode(self, codes: Sequence[int]) -> NDArray[np.int8]:
         """Each row's entry in `codes`, which has one for each value."""
@@ -89,6 +92,13 @@ def translate(index: NDArray[Any], codes: Sequence[int]) -> NDArray[np.int8]:
     return np.frombuffer(index.tobytes().translate(table), np.int8)
 
 
+def values_recur(counts: NDArray[Any]) -> bool:
+    """From how often each value occurs, whether they could name people with several rows."""
+    return len(counts) >= _MANY and bool(
+        np.count_nonzero(counts > 1) >= max(_MANY, np.count_nonzero(counts) / 5)
+    )
+
+
 def numbering() -> defaultdict[Hashable, int]:
     """A mapping that numbers keys as it meets them, without leaving C."""
     return defaultdict(itertools.count().__next__)
@@ -100,12 +110,15 @@ def from_index(
     """A column without the values that no row holds. A `whole` one may have any number."""
     counts = np.bincount(index, minlength=len(values))
     used = counts.nonzero()[0].tolist()
+    recurs = values_recur(counts)
     if len(used) > MAX_DISTINCT and not whole:
-        return Column(tuple(values[k] for k in used[: MAX_DISTINCT + 1]), None)
+        return Column(tuple(values[k] for k in used[: MAX_DISTINCT + 1]), None, recurs=recurs)
     if len(used) < len(values):
         index = (np.cumsum(counts > 0) - 1).take(index)
     index = index.astype(np.min_scalar_type(len(used)), copy=False)
-    return Column(tuple(values[k] for k in used), index, counts[used].tolist(), ordered)
+    return Column(
+        tuple(values[k] for k in used), index, counts[used].tolist(), ordered, recurs=recurs
+    )
 
 
 def from_cells(cells: Iterable[Hashable], whole: bool = False) -> Column:
@@ -154,15 +167,15 @@ def _from_bytes(cells: NDArray[np.uint8]) -> Column:
     values = tuple([None if k == _BLANK else float(k - 256 * (k > _BLANK)) for k in found])
     table = bytes.maketrans(found, bytes(range(len(found))))
     index = np.frombuffer(cells.tobytes().translate(table), np.uint8)
-    return Column(values, index, counts[used].tolist())
+    return Column(values, index, counts[used].tolist(), recurs=values_recur(counts[used]))
 
 
 def _from_reals(numbers: NDArray[Any], whole: bool) -> Column:
-    found = np.unique(numbers if whole else numbers[:2000])
+    found, counts = np.unique(numbers if whole else numbers[:2000], return_counts=True)
     if len(found) <= MAX_DISTINCT and not whole:
         found = np.unique(numbers)
     if len(found) > MAX_DISTINCT and not whole:
-        return Column(tuple(found[: MAX_DISTINCT + 1].tolist()), None)
+        return Column(tuple(found[: MAX_DISTINCT + 1].tolist()), None, recurs=values_recur(counts))
     # Through text, so that a float32's 0.1 stays 0.1.
     decimal = found.astype(str if found.dtype == np.float32 else float).astype(float)
     values = [value if value == value else None for value in decimal.tolist()]

@@ -98,12 +98,20 @@ def _telling_bytes(path: Path) -> bytes:
     return block or first
 
 
+def _has_spaced_columns(lines: Sequence[str]) -> bool:
+    """Whether spaces separate fields, rather than the words of one column's labels."""
+    widths = [len(line.split()) for line in lines]
+    return len(widths) < 2 or (
+        widths[0] > 1 and max(map(widths[1:].count, widths)) >= 0.8 * len(widths[1:])
+    )
+
+
 def _delimiter(start: str) -> str:
     # A quoted text may hold any mark, and may run past the end of the sample.
     lines = [line for line in _QUOTED.sub('"a"', start).split("\n") if line.strip()][:40]
     share = {mark: sum(mark in line for line in lines) for mark in _DELIMITERS}
     if max(share.values()) < min(2, len(lines)):
-        return " "
+        return " " if _has_spaced_columns(lines) else ","
     likely = [mark for mark in _DELIMITERS if 2 * share[mark] > max(share.values())]
     if len(likely) < 2:
         return max(share, key=share.__getitem__)

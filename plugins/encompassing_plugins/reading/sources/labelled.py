@@ -1,6 +1,11 @@
-"""SPSS and Stata files, with their value labels and declared missing values."""
+"""SPSS and Stata files, with their value labels and declared missing values.
+
+A damaged file can crash the library, so `respondents` runs this module as a process of its own.
+"""
 
 import functools
+import pickle
+import sys
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -9,6 +14,7 @@ import attrs
 import numpy as np
 import pyreadstat
 
+from encompassing.errors import EncompassingError
 from encompassing.limits import require_memory
 from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.sources.column import (
@@ -25,7 +31,7 @@ _CELLS_AT_ONCE = 10**7
 _BYTES_A_CELL = 40
 
 
-def labelled_sheet(path: Path, kind: Format, whole: Whole) -> Sheet:
+def _labelled_sheet(path: Path, kind: Format, whole: Whole) -> Sheet:
     """Read a few columns at a time, since the library makes an object of every cell."""
     reader: Any = pyreadstat.read_sav if kind == "spss" else pyreadstat.read_dta
     read = functools.partial(reader, str(path), user_missing=True, output_format="dict")
@@ -60,3 +66,12 @@ def _label(value: Any, name: str, about: Any) -> Hashable:
         span["lo"] <= value <= span["hi"] for span in about.missing_ranges.get(name, ())
     )
     return Labelled(value, show(label), missing) if label or missing else value
+
+
+if __name__ == "__main__":
+    outcome: Sheet | EncompassingError
+    try:
+        outcome = _labelled_sheet(*pickle.load(sys.stdin.buffer))
+    except EncompassingError as refusal:
+        outcome = refusal
+    pickle.dump(outcome, sys.stdout.buffer)

@@ -2,16 +2,17 @@
 
 import itertools
 import operator
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from encompassing.errors import DataError
+from encompassing.errors import DataError, EncompassingError
 from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.sources.column import Sheet, require_few_columns, require_room
-from encompassing_plugins.reading.sources.formats import Rows, file_format
+from encompassing_plugins.reading.sources.formats import Format, Rows, file_format
 from encompassing_plugins.reading.sources.frames import Whole
 from encompassing_plugins.reading.sources.grid import is_blank, open_grid, texts
 from encompassing_plugins.reading.sources.header import find_header
@@ -31,9 +32,7 @@ def file_sheet(path: Path, named: bool, whole: Whole) -> Sheet:
     """The columns of a file in any format. `named` says whether it has a header."""
     kind = file_format(path)
     if kind in ("spss", "stata"):
-        from encompassing_plugins.reading.sources.labelled import labelled_sheet
-
-        return labelled_sheet(path, kind, whole)
+        return _read_apart(path, kind, whole)
     notes: list[str] = []
     with open_grid(path, kind, notes) as grid:
         head = _head(grid, path)
@@ -57,6 +56,25 @@ def file_sheet(path: Path, named: bool, whole: Whole) -> Sheet:
         for column, question in zip(tally.columns(), header.questions, strict=True)
     ]
     return Sheet(names, columns, tally.rows, tuple(notes))
+
+
+def _read_apart(path: Path, kind: Format, whole: Whole) -> Sheet:
+    """Read an SPSS or Stata file in a child process, whose crash is then only a refusal."""
+    import pickle
+    import subprocess
+
+    command = [sys.executable, "-P", "-m", f"{__package__}.labelled"]
+    child = subprocess.run(command, input=pickle.dumps((path, kind, whole)), capture_output=True)
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:120]
+        raise DataError(
+            f"{path.name} is damaged: its reader stopped ({cause or child.returncode!r}). "
+            "Save or fetch it again."
+        )
+    outcome: Sheet | EncompassingError = pickle.loads(child.stdout)
+    if isinstance(outcome, EncompassingError):
+        raise outcome
+    return outcome
 
 
 def _head(rows: Rows, path: Path) -> _Lines:

@@ -15,6 +15,7 @@ from encompassing_plugins.reading.sources.column import (
     from_index,
     numbering,
     require_few_respondents,
+    values_recur,
 )
 
 
@@ -30,6 +31,7 @@ class Tally:
         self.room = [MAX_RESPONDENTS + 1 if j in whole else MAX_DISTINCT + 1 for j in range(width)]
         self._seen: list[dict[Hashable, int]] = [numbering() for _ in range(width)]
         self._parts: dict[int, list[NDArray[Any]]] = {j: [] for j in range(width)}
+        self._recurring: set[int] = set()
 
     def add_rows(self, rows: Sequence[Sequence[Any]]) -> None:
         self._count(len(rows))
@@ -49,7 +51,7 @@ class Tally:
                 index = np.concatenate([np.empty(0, np.uint8), *self._parts.pop(j)])
                 yield from_index(list(seen), index, whole=True)
             else:
-                yield Column(tuple(seen), None)
+                yield Column(tuple(seen), None, recurs=j in self._recurring)
 
     def _count(self, rows: int) -> None:
         self.rows += rows
@@ -68,4 +70,5 @@ class Tally:
         else:
             self._seen[j] = dict(itertools.islice(self._seen[j].items(), self.room[j]))
             self.room[j] = 0
-            del self._parts[j]
+            if values_recur(np.bincount(np.concatenate([*self._parts.pop(j), index]))):
+                self._recurring.add(j)

@@ -40,7 +40,7 @@ def workbook_rows(path: Path, notes: list[str]) -> Generator[tuple[int, list[Any
         except PasswordError:
             raise DataError(f"{path.name} {LOCKED}") from None
         sheets = [
-            book.get_sheet_by_name(about.name)
+            book.get_sheet_by_name(about.name, load_merged_cells=False)
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
         ]
