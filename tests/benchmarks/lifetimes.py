@@ -60,6 +60,7 @@ SETTINGS = {
         lambda lifetime, censoring: seen(np.ceil(5 * lifetime), np.ceil(5 * censoring)),
     ),
     "rounded off to 0.2": (1000, 0.3, "uniform", recorded(lambda t: np.round(5 * t))),
+    "n = 10": (10, 0.3, "exponential", seen),
 }
 
 
@@ -115,7 +116,7 @@ def speed():
         test = partial(enc.lifetime_test, family=family, n_jobs=1)
         report(f"{family}, n = 200", seconds(partial(test, time, event), 20))
         report(f"{family}, rounded", seconds(partial(test, np.round(time, 1), event), 20))
-        for n in (1000, 10_000, 100_000)[: 3 if family == "exponential" else 2]:
+        for n in (1000, 10_000, 100_000):
             report(f"{family}, n = {n:,}", once(partial(test, *draw(n=n)(rng))))
     # SciPy's test takes no censored data.
     peer = partial(

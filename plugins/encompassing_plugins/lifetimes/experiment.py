@@ -12,6 +12,7 @@ from encompassing.arrays import Array, Rng
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import UntestableError
 from encompassing.experiment import Experiment, Posterior
+from encompassing_plugins.continuous.base_measure import draws_on_the_line
 from encompassing_plugins.continuous.grid import distinct, find_grid
 from encompassing_plugins.lifetimes.censoring import CensoringLaw
 from encompassing_plugins.lifetimes.estimates import maximum_likelihood
@@ -120,6 +121,6 @@ class CensoredExperiment(Experiment):
         if base is None:
             lifetimes = self.null.time_at(rng.standard_exponential(shape), self.fitted)
         else:
-            lifetimes = np.maximum(base.rvs(size=shape, random_state=rng), 0)
+            lifetimes = np.maximum(draws_on_the_line(base, shape, rng), 0)
         pairs = np.stack([lifetimes, self.censoring.draw(shape, rng)], axis=-1)
         return self.observability.observe(pairs)

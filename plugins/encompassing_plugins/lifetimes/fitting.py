@@ -11,6 +11,8 @@ from encompassing.compiled import kernel
 TINY = 1e-300
 _CONVERGED = 1e-3
 _MOST_STEPS = 60
+#: Censored atoms before the first event, or past the last, would otherwise give 0 / 0.
+_LEAST_VARIANCE = 1e-12
 
 
 @kernel
@@ -98,7 +100,11 @@ def fit_rows(
 
 @kernel
 def uniformity_misfit(points: Array, weights: Array, z: Array, order: Array, out: Array) -> None:
-    """p ∫(G(u) - u)² du, where G is the law of the total time on test at the events."""
+    """p ∫(Q(v) - v)² / (m (1 - m)) dv, for each row.
+
+    Q is the quantile function of the total time on test at the events, and m is the middle of the
+    step of Q that holds v.
+    """
     for row in range(len(z)):
         w = weights[row % len(weights)]
         events = exposure = 0.0
@@ -110,8 +116,10 @@ def uniformity_misfit(points: Array, weights: Array, z: Array, order: Array, out
         for i in order[row]:
             weight, time = w[i], z[row, i] * per_exposure
             share = weight * points[row, i, 1] * per_event
-            gap = spent + at_risk * time - below - share / 2
-            total += share * (gap * gap + share * share / 12)
+            middle = below + share / 2
+            gap = spent + at_risk * time - middle
+            variance = max(middle * (1 - middle), _LEAST_VARIANCE)
+            total += share * (gap * gap + share * share / 12) / variance
             below += share
             spent += weight * time
             at_risk -= weight

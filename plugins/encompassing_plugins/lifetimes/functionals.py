@@ -22,10 +22,12 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class TotalTimeOnTest(Functional):
-    """The log of p times a Cramér-von Mises distance, where p is the share of events.
+    """The log of p times a weighted Cramér-von Mises distance, where p is the share of events.
 
     With z the time to the power of the fitted shape, U(t) = E[min(z, t)] / E[z] is the total
     time on test. Under the null it is uniform at the events; the distance is from that law.
+    Each quantile is weighted by its precision, as Anderson and Darling do, so that the earliest
+    and the latest events count.
     """
 
     measures_misfit: ClassVar[bool] = True

@@ -16,6 +16,9 @@ from encompassing_plugins.continuous.columns import numeric_column, refuse_any, 
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment
 from encompassing_plugins.lifetimes.nulls import LifetimeModel
 
+#: Past these, lifetimes simulated at the data's scale can overflow or underflow.
+_LONGEST_TIME = (1e-150, 1e150)
+
 
 @attrs.frozen
 class RightCensoring(ObservabilityMap):
@@ -55,6 +58,11 @@ def _checked(data: Any) -> tuple[Array, Array]:
         )
     require_a_shape(time, "time")
     refuse_any(time < 0, "time has negative values", "Times count from the start of follow-up.")
+    if not _LONGEST_TIME[0] <= time.max() <= _LONGEST_TIME[1]:
+        raise DataError(
+            f"The longest time is {time.max():g}, and it must be between {_LONGEST_TIME[0]:g} and "
+            f"{_LONGEST_TIME[1]:g}. Change the units, or correct that value."
+        )
     refuse_any(
         (event != 0) & (event != 1),
         "event has codes other than 0 and 1",

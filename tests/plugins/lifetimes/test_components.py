@@ -28,8 +28,12 @@ def naive_misfit(time, weights, free_shape):
 
     z = time ** (optimize.fminbound(deviance, 0.1, 9, xtol=1e-9) if free_shape else 1)
     spent = np.minimum.outer(z[EVENT], z) @ weights / (weights @ z)
-    u, p = (np.arange(100_000) + 0.5) / 100_000, weights @ EVENT
-    return np.log(p * np.mean(((u[:, None] >= spent) @ weights[EVENT] / p - u) ** 2))
+    p, order = weights @ EVENT, spent.argsort()
+    edges = np.append(0, weights[EVENT][order].cumsum() / p)
+    middles = (edges[:-1] + edges[1:]) / 2
+    v = np.linspace(edges[:-1], edges[1:], 1000)
+    steps = np.trapezoid((spent[order] - v) ** 2, v, axis=0)
+    return np.log(p * np.sum(steps / (middles * (1 - middles))))
 
 
 @pytest.mark.parametrize("null", [enc.Exponential(), enc.Weibull()])
@@ -116,12 +120,19 @@ def test_parts_that_do_not_fit_are_named():
         ({"null": enc.NormalLocationScale(weight=1, df=4)}, "RightCensoring.*NormalLocationScale"),
         ({"null": enc.NormalLocationScale()}, "NormalLocationScale"),
         ({"functional": enc.DistanceToNormal()}, "DistanceToNormal.*Exponential"),
+        ({"alternative": enc.DirichletProcess(base=stats.dirichlet([1, 1]))}, "univariate"),
         ({"calibration": enc.PriorPredictive()}, "improper prior"),
     ]:
         with pytest.raises(enc.CompositionError, match=cause):
             attrs.evolve(test, **change).run((TIME, EVENT))
     with pytest.raises(enc.CompositionError, match=r"TotalTimeOnTest.*TotalObservability"):
         attrs.evolve(enc.normality_test(TIME).test, functional=test.functional).run(TIME)
+
+
+def test_an_improper_prior_is_not_blamed_on_total_observability():
+    test = attrs.evolve(enc.normality_test(TIME).test, null=enc.Exponential())
+    with pytest.raises(enc.CompositionError, match=r"^Exponential.*improper prior.*say\.$"):
+        test.run(TIME)
 
 
 @pytest.mark.parametrize("prior", [2, (1,), (0, 1), "ab"])

@@ -61,7 +61,7 @@ def test_pvalues_are_uniform_under_the_null(family, mean, record):
         st.tuples(st.integers(0, 6) | st.floats(0, 1e12) | st.floats(1, 1.001), st.booleans()),
         min_size=3,
         max_size=25,
-    ).filter(lambda rows: any(seen for _, seen in rows) and len({t for t, _ in rows}) > 1),
+    ).filter(lambda rows: any(seen for _, seen in rows) and np.ptp([t for t, _ in rows]) > 1e-99),
     st.sampled_from(FAMILIES),
 )
 def test_any_valid_data_give_a_pvalue_or_a_reason(rows, family):
@@ -104,6 +104,8 @@ def test_the_result_says_what_was_tested():
         ([1, 2, np.inf], [1, 1, 0], "infinite"),
         ([2, 2, 2], [1, 1, 0], "constant"),
         ([1, -2, 3], [1, 1, 1], "negative.*position 1"),
+        ([1e-300, 2e-300, 4e-300], [1, 1, 1], "Change the units"),
+        ([1, 2, 1e300], [1, 1, 0], "Change the units"),
         ([1, 2, 3], [0, 0, 0], "no events"),
         ([1, 2, 3, 4], [1, 1, 1], "unequal lengths"),
         ([1, 2, 3], [1, 1], "unequal lengths"),
