@@ -13,6 +13,7 @@ from encompassing.atoms import Atoms
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import UntestableError
 from encompassing.experiment import Experiment, Posterior
+from encompassing_plugins.continuous.base_measure import draws_on_the_line
 from encompassing_plugins.continuous.columns import numeric_column, require_a_shape
 from encompassing_plugins.continuous.grid import Grid, distinct, find_grid, past_heaps
 from encompassing_plugins.continuous.null import NormalLocationScale
@@ -52,12 +53,17 @@ class NormalExperiment(Experiment):
         x = np.sort(numeric_column(data, "x"))
         require_a_shape(x, "x")
         centre, unit = (0.0, 1.0) if null.proper else _mean_and_sd(x)
-        x = x / unit - centre / unit
+        # Ties are sought about the median: about a mean that an outlier drags off, all would tie.
+        median = x[len(x) // 2] / unit
+        x = x / unit - median
         points, counts = distinct(x)
         ties = counts if detect_rounding and len(counts) < len(x) else None
         grid = None if ties is None else find_grid(x)
         grid = grid and past_heaps(grid, x)
         observed = np.repeat(points, counts) if grid is None else grid.nearest(x)
+        offset = median - centre / unit
+        observed += offset
+        grid = grid and Grid(grid.origin + offset, grid.step)
         return cls(null, observability, observed[None], len(x), centre, unit, grid, ties)
 
     @property
@@ -104,7 +110,7 @@ class NormalExperiment(Experiment):
         """`base` is in the data's units. The default is N(0, 1), or a proper prior's centre."""
         if base is None:
             return rng.normal(self.null.mean, self.null.sd, shape)
-        return (base.rvs(size=shape, random_state=rng) - self.centre) / self.unit
+        return (draws_on_the_line(base, shape, rng) - self.centre) / self.unit
 
     def _seen(self, latent: Array) -> Array:
         samples = self._rounded(latent)

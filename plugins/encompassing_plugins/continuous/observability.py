@@ -8,6 +8,7 @@ from encompassing.arrays import Array
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.experiment import Experiment
+from encompassing.seeds import stream
 from encompassing.validation import instance_of
 from encompassing_plugins.continuous.experiment import NormalExperiment
 from encompassing_plugins.continuous.null import NormalLocationScale
@@ -29,4 +30,6 @@ class TotalObservability(ObservabilityMap):
     def experiment(self, null: NullModel, data: Any) -> Experiment:
         if isinstance(null, NormalLocationScale):
             return NormalExperiment.of(null, self, data, self.detect_rounding)
+        # An improper prior refuses here in its own words, which do not blame the map.
+        null.prior(1, stream(0))
         return super().experiment(null, data)

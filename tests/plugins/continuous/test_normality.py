@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import stats
 
 import encompassing as enc
 
@@ -33,6 +34,8 @@ def test_units_do_not_matter(x, scale, shift):
         np.maximum(X, -0.5),
         np.r_[X, 8],
         np.r_[np.round(X), 999],
+        np.r_[X, 9.97e36],
+        np.r_[np.round(X), -3.4e38],
         np.r_[X, np.zeros(100)],
         np.arange(1000) % 7,
     ],
@@ -80,6 +83,14 @@ def test_simulating_both_posteriors_agrees(divergence):
     )
     assert test.run(SKEWED, n_resamples=39, rng=0).rejects
     assert not test.run(np.round(3 * X), n_resamples=39, rng=0).rejects
+
+
+@pytest.mark.parametrize("evaluation", [enc.LargeSample(), enc.Simulation()])
+def test_a_base_measure_on_the_plane_is_refused(evaluation):
+    alternative = enc.DirichletProcess(base=stats.multivariate_normal([0, 0]))
+    test = attrs.evolve(enc.normality_test(X).test, alternative=alternative, evaluation=evaluation)
+    with pytest.raises(enc.CompositionError, match="univariate"):
+        test.run(X)
 
 
 def test_the_null_law_is_normal():
