@@ -24,6 +24,8 @@ def counted(data: Any) -> Array:
             f"Binary data must be numbers or booleans, with none missing ({error}). "
             "Code the two answers as 0 and 1."
         ) from error
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
     if values.ndim != 1:
         raise DataError(
             f"Binary data must be one value an observation, got shape {values.shape}. "

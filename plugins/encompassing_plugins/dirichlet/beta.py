@@ -10,6 +10,7 @@ from scipy.special import betaln, log_expit, logit, logsumexp
 
 from encompassing.arrays import Array, Rng
 from encompassing.discrete import DiscreteLaw
+from encompassing.errors import CompositionError
 from encompassing.grids import LogitPanels
 from encompassing.law import Law
 from encompassing.univariate import UnivariateLaw
@@ -32,6 +33,13 @@ class Betas(UnivariateLaw):
 
     a: Array
     b: Array
+
+    def __attrs_post_init__(self) -> None:
+        if min(self.a.min(), self.b.min()) <= 0:
+            raise CompositionError(
+                "Exact() integrates densities, but under BayesianBootstrap() a sample of one value "
+                "leaves a point mass. Use DirichletProcess(), or evaluation=Simulation()."
+            )
 
     def __getitem__(self, index: Array) -> Betas:
         return Betas(self.a[index], self.b[index])

@@ -189,6 +189,17 @@ def test_jobs_that_are_too_large_are_refused():
     assert 0 < run(bits(700_000, 1_000_000), 19, **SIMULATED).pvalue <= 1
 
 
+def test_a_frame_of_one_column_is_a_column():
+    assert run(pd.DataFrame({"x": bits(3, 8)})).pvalue == run(bits(3, 8)).pvalue
+
+
+def test_the_bayesian_bootstrap_is_simulated_and_never_exact():
+    with pytest.raises(enc.CompositionError, match=r"Exact.*BayesianBootstrap"):
+        run(bits(3, 8), alternative=enc.BayesianBootstrap())
+    parts = {"alternative": enc.BayesianBootstrap(), "bptv": enc.Degenerate(), **SIMULATED}
+    assert 0 < run(bits(3, 8), 19, **parts).pvalue <= 1
+
+
 def test_enumeration_refuses_a_noisy_statistic():
     with pytest.raises(enc.CompositionError, match=r"Enumerated.*Simulation"):
         run(bits(3, 8), evaluation=enc.Simulation())
