@@ -39,7 +39,7 @@ def _require_unseen_alike(process: Process, values: Array, simulated: Array) -> 
             "unseen."
         )
     # An unknown α may make them rare, and data without any do not say how rare.
-    certain = process.alpha_shape is None and expected.mean() * len(unseen) > _SURELY_UNSEEN
+    certain = process.alpha_shape is None and expected.mean() * unseen.size > _SURELY_UNSEEN
     if certain and not unseen.any():
         raise DataError(
             f"{name} leaves about {expected.mean():.0%} of the values unseen, and the data have no "
@@ -49,7 +49,7 @@ def _require_unseen_alike(process: Process, values: Array, simulated: Array) -> 
 
 
 def _require_possible(process: Process, params: Array, found: Array, n: int, rng: Rng) -> None:
-    reached = []
+    reached: list[Array] = []
     for row in params:
         latent = process.latent(row[None], n, rng)[0]
         scattered = latent * 10 ** rng.uniform(-_DECADES, _DECADES, latent.shape)
@@ -61,7 +61,7 @@ def _require_possible(process: Process, params: Array, found: Array, n: int, rng
             # The map takes only values like the null's, so its whole range cannot be seen.
             return
         reached.extend(stacked(seen))
-    impossible = found[:, _in_gaps(found, np.hstack(reached))]
+    impossible = found.compress(_in_gaps(found, np.hstack(reached)), axis=1)
     if impossible.size:
         raise DataError(
             f"{impossible.shape[1]:,} observations, such as "
