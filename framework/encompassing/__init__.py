@@ -27,7 +27,7 @@ def _offered(name: str) -> Any:
         raise AttributeError(message)
     entry = registry().entries.get(name)
     if entry is None or entry.kind == "command":
-        raise AttributeError(". ".join([message, *map(str, registry().problems)]))
+        raise AttributeError(" ".join([f"{message}.", *map(str, registry().problems)]))
     return entry.load()
 
 

@@ -101,4 +101,6 @@ def _scaled(output: Array, level: float, weights: Array | None) -> Array:
         low, high = np.quantile(output[1:], (0, level), weights=weights, method="inverted_cdf")
     # An output that can be negative has no natural zero, so its least value stands in.
     origin = min(low, 0)
-    return (output - origin) / max(high - origin, 1e-100)
+    # Where nearly all values tie there, the next value up stands in for the quantile.
+    next_up = np.min(output, where=output > origin, initial=np.finfo(float).max)
+    return (output - origin) / (max(high, next_up) - origin)

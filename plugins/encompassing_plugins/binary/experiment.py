@@ -14,8 +14,9 @@ from scipy.special import betaln
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
 from encompassing.discrete import choices
+from encompassing.errors import CompositionError
 from encompassing.evaluations.base import BLOCK_NUMBERS
-from encompassing.experiment import FiniteExperiment, Posterior
+from encompassing.experiment import FiniteExperiment, Fit, Loss, Posterior
 from encompassing.limits import require_at_most
 from encompassing_plugins.binary.data import tally
 
@@ -99,6 +100,12 @@ class BinaryExperiment(FiniteExperiment):
             rows = rows.reshape(-1, 1).repeat(draws, axis=1)
             picked.append(choices(self.nodes.posterior(distinct), rows, rng))
         return Posterior(self.params_at(np.concatenate(picked), rng))
+
+    def fit(self, psi: Array, loss: Loss = "kl") -> Fit:
+        raise CompositionError(
+            "A binary X is saturated: the null fits any chance exactly, so there is no distance "
+            "to it. Use the functional Identity()."
+        )
 
     def base_probabilities(self, base: Any) -> Array:
         return self.observability.pushed_forward(base)

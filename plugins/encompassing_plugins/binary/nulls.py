@@ -34,6 +34,7 @@ class Normal(ProbitNull):
     """
 
     seen_by: ClassVar[type] = Sign
+    parameter_names: ClassVar[tuple[str, ...]] = ("μ", "σ")
 
     mu_mean: float = attrs.field(default=1.0, validator=finite)
     mu_sd: float = attrs.field(default=1.0, validator=positive)

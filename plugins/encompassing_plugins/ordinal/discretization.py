@@ -15,6 +15,7 @@ from encompassing.validation import instance_of, is_positive, satisfies
 from encompassing_plugins.dirichlet.finite import dirichlet_draws
 from encompassing_plugins.ordinal.copula import Copula
 from encompassing_plugins.ordinal.fit import TableFit, fit_tables, margins
+from encompassing_plugins.ordinal.implied import ImpliedCopula
 from encompassing_plugins.ordinal.likelihood import TableDensity
 from encompassing_plugins.ordinal.samplers import IndependenceMetropolis, TableSampler
 from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
@@ -62,11 +63,7 @@ class Discretization(ObservabilityMap):
         return categories(latent, alpha)
 
     def experiment(self, null: NullModel, data: Any) -> "TableExperiment":
-        if not isinstance(null, Copula):
-            raise CompositionError(
-                f"Discretization cannot work with {null!r}: latent margins are not identified, so "
-                "the null must be a Copula. Use GaussianCopula(), or subclass Copula."
-            )
+        copula = null if isinstance(null, Copula) else ImpliedCopula.of(null)
         table = as_crosstab(data)
         priors = []
         for prior, size in zip(
@@ -78,7 +75,7 @@ class Discretization(ObservabilityMap):
                     "are not empty. Give one number, or one for each of them."
                 )
             priors.append(np.full(size, prior, dtype=float))
-        return TableExperiment(null, self, table, np.concatenate(priors))
+        return TableExperiment(copula, self, table, np.concatenate(priors))
 
 
 @attrs.frozen(eq=False)

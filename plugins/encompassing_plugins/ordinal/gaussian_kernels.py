@@ -28,6 +28,8 @@ _LANES = 64
 _Z_LIMIT = FREE_LIMIT / 2
 #: A cell this far below the terms that it is the difference of needs the tail route.
 _CANCELLED = 1e-6
+#: So does one this small, where the quadrature's own error could be most of it.
+_UNRESOLVED = 1e-10
 #: A divergence below this is an exact fit, and must tie with other exact fits.
 _ROUNDING = 1e-14
 
@@ -162,7 +164,7 @@ def _cell(integral: Array, independent: float, i: int, j: int, lane: int) -> tup
     scale = independent + abs(integral[i, j, lane]) + abs(integral[i + 1, j + 1, lane])
     scale += abs(integral[i, j + 1, lane]) + abs(integral[i + 1, j, lane])
     p, noise = independent + _difference(integral, i, j, lane), 1e-16 * scale + 1e-150
-    return (p if p > noise else noise), p < _CANCELLED * scale
+    return (p if p > noise else noise), p < _CANCELLED * scale + _UNRESOLVED
 
 
 # --- Cells far from the diagonal, to relative accuracy however small they are.

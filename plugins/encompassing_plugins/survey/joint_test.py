@@ -73,10 +73,10 @@ def survey_test(
 
 def _undivided(result: EncompassingResult, experiment: SurveyExperiment) -> Findings:
     """The parts of a survey that has one pair to test, or none: each has the whole's p-value."""
-    tested = result.pvalue is not None
     pvalue = np.nan if result.pvalue is None else result.pvalue
-    pairs, items = np.full(int(tested), pvalue), np.full(experiment.null.dimensions, pvalue)
-    shares = np.full(len(items), 0.5 if tested else np.nan)
+    tested = sum(len(cohort.tested) for cohort in experiment.cohorts)
+    pairs, items = np.full(tested, pvalue), np.full(experiment.null.dimensions, pvalue)
+    shares = np.full(len(items), np.nan if result.pvalue is None else 0.5)
     return Findings(pairs, pairs, -pairs, items, shares, np.full(len(experiment.cohorts), pvalue))
 
 

@@ -87,3 +87,16 @@ def test_a_correlation_too_near_the_boundary_to_compute_is_put_on_it(counts, rho
 def test_a_bad_level_is_refused(level):
     with pytest.raises(enc.ParameterError, match="between 0 and 1"):
         enc.polychoric(MIGRAINE).interval(level)
+
+
+@pytest.mark.parametrize(
+    ("counts", "rho", "g2"),
+    [
+        ([[1, 0, 1], [0, 300_000, 0], [0, 0, 1]], 0.190695, 71.8944),
+        ([[9, 1, 1], [1, 10**7, 0], [0, 1, 30]], 0.759394, 412.1121),
+    ],
+)
+def test_far_corners_beside_a_dominant_middle_category(counts, rho, g2):
+    """The expected values are from SciPy's adaptive quadrature of each cell."""
+    fit = enc.polychoric(counts)
+    assert (fit.rho, fit.g2) == pytest.approx((rho, g2), rel=1e-4)

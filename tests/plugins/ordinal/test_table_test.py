@@ -121,7 +121,7 @@ def test_the_latent_strategy_gives_the_same_extended_posterior():
     ("change", "message"),
     [
         ({"divergence": enc.Wasserstein()}, r"LargeSample\(\) cannot honour Wasserstein\(\)"),
-        ({"null": enc.Normal()}, "must be a Copula"),
+        ({"null": enc.Normal()}, "does not draw pairs"),
         ({"observability": enc.Discretization(row_prior=(1, 2))}, "margin of 4 categories"),
         ({"functional": enc.Lambda0()}, "2 levels for a statistic of 1 outputs"),
     ],

@@ -1,0 +1,72 @@
+"""The program where memory is short, or nothing can be written."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on address space")
+def test_jobs_past_a_limit_or_the_memory_are_refused_under_a_cap():
+    printed = python(
+        """
+        import resource
+        import numpy as np, pandas as pd, psutil
+        import encompassing as enc
+
+        rng = np.random.default_rng(0)
+        crowd = pd.DataFrame(rng.integers(1, 4, (50, 200))).add_prefix("q").assign(count=190_000)
+        enc.survey_test(crowd.iloc[:, :3], n_resamples=1, n_jobs=1)
+        cap = psutil.Process().memory_info().vms + 2**30
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        for job in (
+            lambda: enc.polychoric_test(np.ones((51, 3))),
+            lambda: enc.polychoric_test(np.full((3, 3), 10**12)),
+            lambda: enc.polychoric_test(np.ones((3, 3)), n_resamples=10**7 + 1),
+            lambda: enc.survey_test(rng.integers(1, 4, (20, 1_001))),
+            lambda: enc.survey_test(np.broadcast_to(np.int8([1, 2]), (10**7 + 1, 2))),
+            lambda: enc.survey_test(crowd, count_column="count", keep=[1, 3]),
+        ):
+            try:
+                job()
+            except enc.LimitError as refusal:
+                print(refusal)
+        """
+    )
+    limits = [
+        "of 50.",
+        "of 1,000,000,000,000.",
+        "of 10,000,000.",
+        "of 1,000.",
+        "of 10,000,000.",
+        "GB of memory",
+    ]
+    assert all(limit in line for limit, line in zip(limits, printed.splitlines(), strict=True))
+
+
+def test_a_kernel_compiles_where_it_cannot_be_cached():
+    # Code from a string has no folder to cache beside, like a read-only installation with no home.
+    code = """
+        from encompassing.compiled import kernel
+        print(kernel(lambda x: 2 * x)(21))
+    """
+    assert python(code) == "42\n"
+
+
+def test_help_loads_no_numerical_library():
+    code = """
+        import sys
+        from encompassing.cli.main import main
+        main(["--help"], standalone_mode=False)
+        print(sorted({"numpy", "numba", "pandas", "scipy"} & set(sys.modules)))
+    """
+    assert python(code).endswith("[]\n")
