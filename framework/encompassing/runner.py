@@ -62,7 +62,7 @@ class EncompassingTest:
         seed = seed_from(rng)
         bound = isinstance(data, Experiment)
         experiment = data if bound else self.observability.experiment(self.null, data)
-        if (experiment.null, experiment.observability) != (self.null, self.observability) and bound:
+        if bound and (experiment.null, experiment.observability) != (self.null, self.observability):
             raise CompositionError("This experiment has another null or map. Pass the data itself.")
         notes: list[str] = []
         try:

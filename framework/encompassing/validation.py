@@ -36,9 +36,9 @@ def is_whole(value: Any, at_least: int = 1) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= at_least
 
 
-def as_tuple(values: Iterable[float]) -> tuple[float, ...]:
-    """The converter `tuple`, with a signature that type checkers can follow."""
-    return tuple(values)
+def as_tuple(values: Iterable[Any] | float) -> tuple[Any, ...]:
+    """The converter for a field of several numbers. A lone number becomes a tuple of one."""
+    return tuple(values) if isinstance(values, Iterable) else (values,)
 
 
 def one_of(*choices: object) -> Validator:

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 import encompassing as enc
 from encompassing.evaluations.simulation import Posteriors
-from encompassing.results.drawing import heat_map, map_size, short_label
+from encompassing.results.drawing import heat_map, map_size
+from encompassing.results.text import short_label
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 
-def _page(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+def _page(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
     """Refuse the slip `--report data.csv`, which would cost the user a file."""
     if path and path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(

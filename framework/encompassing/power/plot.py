@@ -5,6 +5,7 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.axes import Axes
 
+from encompassing.results.drawing import LITERAL, axes
 from encompassing.results.text import printable
 
 # Okabe and Ito's palette, without its yellow. Markers repeat what the colours say.
@@ -18,10 +19,7 @@ _SPREAD = 0.06
 
 def plot_power(rates: pd.DataFrame, level: float, adjusted: bool, ax: Axes | None) -> Axes:
     """One curve for each test (a colour and a marker) and generator (a line style)."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(layout="constrained")[1]
+    ax = axes(ax, None)
     columns = (
         ["adjusted", "adjusted_low", "adjusted_high"] if adjusted else ["power", "low", "high"]
     )
@@ -52,4 +50,4 @@ def _add_legend(ax: Axes, lines: list, names: list[str]) -> None:
     """Matplotlib would read $ as mathematics, and hide a name that starts with _."""
     legend = ax.legend(lines, ["name"] * len(lines), frameon=False, handlelength=3.5)
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=printable(name), parse_math=False, usetex=False)
+        text.set(text=printable(name), **LITERAL)

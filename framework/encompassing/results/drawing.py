@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.results.text import printable
+from encompassing.results.text import short_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,23 +21,16 @@ DIVERGING = "PuOr_r"
 #: Keywords under which matplotlib reads no mathematics or TeX in a text.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
-_LABEL_LENGTH = 26
 _SMALLEST_FONT = 6.0
 
 
-def axes(ax: Axes | None, size: tuple[float, float] = (6.0, 3.8)) -> Axes:
-    """`ax`, or the axes of a new pyplot figure of this size in inches."""
+def axes(ax: Axes | None, size: tuple[float, float] | None = (6.0, 3.8)) -> Axes:
+    """`ax`, or the axes of a new pyplot figure of this size in inches (None: the style's)."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
     return pyplot.subplots(figsize=size, layout="constrained")[1]
-
-
-def short_label(label: str, length: int = _LABEL_LENGTH) -> str:
-    """One printable line. It is cut in the middle, since similar names often differ at the end."""
-    line = "".join(c if c.isprintable() else "?" for c in printable(" ".join(label.split())))
-    return line if len(line) <= length else f"{line[: length // 2]}…{line[1 - length // 2 :]}"
 
 
 def map_size(rows: Sequence[str], columns: Sequence[str]) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -29,6 +29,9 @@ LEVEL = 0.05
 @attrs.frozen(eq=False, repr=False, slots=False)
 class EncompassingResult:
     """The outcome of a test. If nothing can be tested, `pvalue` is None and `reason` says why."""
+
+    #: What the conclusion calls the null.
+    hypothesis: ClassVar[str] = "The null model"
 
     test: EncompassingTest
     experiment: Experiment
@@ -100,7 +103,7 @@ class EncompassingResult:
         if self.pvalue is None:
             return f"No test: {self.reason}"
         verdict = "rejected" if self.rejects else "not rejected"
-        return f"The null model is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
+        return f"{self.hypothesis} is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
 
     def explanation(self) -> list[str]:
         """What the p-value means, and how far to trust its digits."""

@@ -1,10 +1,11 @@
-"""Plain text for terminals."""
+"""Plain text: labels that are safe to show, sentences, tables and pages."""
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 WIDTH = 96
+LABEL_LENGTH = 26
 
 # Control characters, and the marks that reorder text on the screen.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -15,10 +16,44 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def shorten(text: str, length: int = 60) -> str:
+    """At most `length` characters. The cut is in the middle, since names differ at either end."""
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
+
+
+def short_label(label: str, length: int = LABEL_LENGTH) -> str:
+    """One short, printable line."""
+    line = printable(" ".join(label.split()))
+    return shorten("".join(c if c.isprintable() else "?" for c in line), length)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def wrapped(sentences: Iterable[str]) -> str:
     """Each sentence on its own lines, folded to the page width."""
     return "\n".join(
         textwrap.fill(sentence, WIDTH, break_on_hyphens=False) for sentence in sentences if sentence
+    )
+
+
+def answered(answers: Mapping[str, Sequence[str]]) -> str:
+    """Each question, followed by the sentences that answer it."""
+    return "\n".join(
+        wrapped([f"{question}: {first}", *rest]) for question, (first, *rest) in answers.items()
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]], *, names: int = 0, indent: int = 0) -> str:
+    """A table with its first `names` columns flush left. It closes up if it is too wide."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust] * names + [str.rjust] * (len(widths) - names)
+    gap = "  " if indent + sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
+    lines = (zip(pads, row, widths, strict=True) for row in rows)
+    return "\n".join(
+        " " * indent + gap.join(pad(text, width) for pad, text, width in line).rstrip()
+        for line in lines
     )
 
 

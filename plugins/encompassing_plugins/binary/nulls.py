@@ -1,7 +1,6 @@
 """Normal latent variables with proper priors."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import attrs
@@ -9,7 +8,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from encompassing.arrays import Array, Rng
-from encompassing.validation import Validator, finite, is_finite, positive, satisfies
+from encompassing.validation import Validator, as_tuple, finite, is_finite, positive, satisfies
 from encompassing_plugins.binary.maps import BinaryChoice, Sign
 from encompassing_plugins.binary.probit import ProbitNull
 
@@ -18,12 +17,8 @@ def _between(low: float, high: float) -> Validator:
     return satisfies(lambda x: is_finite(x) and low <= x <= high, f"between {low} and {high}")
 
 
-def _as_tuple(values: Any) -> Any:
-    return tuple(values) if isinstance(values, Iterable) else values
-
-
-def _is_pair(values: Any) -> bool:
-    return isinstance(values, tuple) and len(values) == 2 and all(map(is_finite, values))
+def _is_pair(values: tuple[Any, ...]) -> bool:
+    return len(values) == 2 and all(map(is_finite, values))
 
 
 @attrs.frozen
@@ -76,7 +71,7 @@ class LatentUtilities(ProbitNull):
     seen_by: ClassVar[type] = BinaryChoice
 
     mu_means: tuple[float, float] = attrs.field(
-        default=(0.0, 0.0), converter=_as_tuple, validator=satisfies(_is_pair, "two finite numbers")
+        default=(0.0, 0.0), converter=as_tuple, validator=satisfies(_is_pair, "two finite numbers")
     )
     mu_sd: float = attrs.field(default=1.0, validator=positive)
     correlation: float = attrs.field(default=0.0, validator=_between(-0.999, 0.999))

@@ -14,7 +14,7 @@ from encompassing.atoms import Atoms
 from encompassing.components.functional import Functional
 from encompassing.errors import CompositionError
 from encompassing.experiment import Experiment, FiniteExperiment
-from encompassing.validation import is_whole, satisfies
+from encompassing.validation import as_tuple, is_whole, satisfies
 from encompassing_plugins.continuous.experiment import NormalExperiment
 
 if TYPE_CHECKING:
@@ -32,17 +32,13 @@ def unsuited(functional: Functional, test: EncompassingTest, needs: str) -> Comp
     )
 
 
-def _as_tuple(orders: Iterable[int] | int) -> tuple[int, ...]:
-    return tuple(orders) if isinstance(orders, Iterable) else (orders,)
-
-
 @attrs.frozen
 class Moments(Functional):
     """The raw moments E[X^k] for each k in `orders`. The first two are paper 1's choice."""
 
     orders: tuple[int, ...] = attrs.field(
         default=(1, 2),
-        converter=_as_tuple,
+        converter=as_tuple,
         validator=satisfies(
             lambda orders: len(orders) > 0 and all(map(is_whole, orders)), "whole numbers from 1"
         ),

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.results.drawing import short_label
+from encompassing.results.text import short_label
 from encompassing_plugins.ordinal.fit import TableFit
 from encompassing_plugins.ordinal.gaussian_kernels import hermite_scores
 from encompassing_plugins.ordinal.residuals import Residuals

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
-from encompassing.results.result import LEVEL, EncompassingResult
-from encompassing.results.text import wrapped
+from encompassing.results.result import EncompassingResult
+from encompassing.results.text import answered
 from encompassing.seeds import RngLike
 from encompassing.validation import require_choice
 from encompassing_plugins.ordinal.estimate import Polychoric, polychoric
@@ -24,19 +24,10 @@ if TYPE_CHECKING:
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class LatentNormalityResult(EncompassingResult):
-    """A result whose null is latent normality."""
-
-    def conclusion(self) -> str:
-        if self.pvalue is None:
-            return super().conclusion()
-        verdict = "rejected" if self.rejects else "not rejected"
-        return f"Latent normality is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
-
-
-@attrs.frozen(eq=False, repr=False, slots=False)
-class PolychoricResult(LatentNormalityResult):
+class PolychoricResult(EncompassingResult):
     """The test of a table. What goes beyond the p-value is computed on first use."""
+
+    hypothesis: ClassVar[str] = "Latent normality"
 
     table: Crosstab = attrs.field(kw_only=True)
 
@@ -94,10 +85,7 @@ class PolychoricResult(LatentNormalityResult):
         return {"How large": [size], "What kind": kind} | estimate
 
     def findings(self) -> str:
-        return "\n".join(
-            wrapped([f"{question}: {first}", *rest])
-            for question, (first, *rest) in self.answers().items()
-        )
+        return answered(self.answers())
 
     def to_dict(self) -> dict[str, Any]:
         more = {

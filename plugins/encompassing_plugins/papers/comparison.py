@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from encompassing.errors import ParameterError
-from encompassing.results.text import page, wrapped
+from encompassing.results.text import aligned, page, wrapped
 from encompassing.runner import require_resamples
 
 #: Standard errors of the difference that chance may explain. With two, a table of 48 figures
@@ -81,11 +81,6 @@ class Reproduction:
     def to_dict(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False) | {"rows": [row.to_dict() for row in self.rows]}
 
-    def _table(self) -> str:
-        lines = [self.rows[0].headings(), *(row.cells() for row in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, line, widths)).rstrip() for line in lines)
-
     def _verdict(self) -> str:
         marks = [figure.differs for row in self.rows for figure in row.figures.values()]
         error = f"Monte Carlo error ({STANDARD_ERRORS} standard errors; seed {self.seed})"
@@ -95,4 +90,5 @@ class Reproduction:
         )
 
     def __str__(self) -> str:
-        return page(wrapped([self.title]), self._table(), wrapped([self._verdict(), *self.notes]))
+        table = aligned([self.rows[0].headings(), *(row.cells() for row in self.rows)])
+        return page(wrapped([self.title]), table, wrapped([self._verdict(), *self.notes]))

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from encompassing.errors import DataError
 from encompassing.limits import MAX_CATEGORIES, MAX_OBSERVATIONS, require_at_most
-from encompassing_plugins.reading.answers.scales import is_answer
+from encompassing_plugins.reading.answers.scales import are_answers_or_totals, is_answer
 from encompassing_plugins.reading.sources.frames import is_pandas, other_frame, unmasked
 from encompassing_plugins.reading.survey import Survey
 from encompassing_plugins.reading.table_axis import in_order, without_totals
-from encompassing_plugins.reading.words import is_total, listing, show
+from encompassing_plugins.reading.words import listing, show
 
 _NUMBERED = [tuple(map(str, range(1, size + 1))) for size in range(MAX_CATEGORIES + 1)]
 _TWO_WAY = "Give a two-way table of counts: nested lists, an array or a data frame."
@@ -149,11 +149,7 @@ def _from_frame(counts: Any) -> Crosstab:
 def _labels_numbers(frame: Any) -> bool:
     """Whether the first column's name stands apart from answers that name the others."""
     first, *rest = frame.columns
-    return (
-        bool(rest)
-        and not is_answer(first)
-        and all(is_answer(name) or is_total(name) for name in rest)
-    )
+    return bool(rest) and not is_answer(first) and are_answers_or_totals(rest)
 
 
 def _pandas_axis(index: Any) -> Axis | None:

@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from encompassing.errors import ParameterError
-from encompassing_plugins.reading.words import clean, listing, shorten
+from encompassing.results.text import shorten
+from encompassing_plugins.reading.words import clean, listing
 
 
 class Names(Sequence[str]):

@@ -1,11 +1,8 @@
 """The command line's options for reading a questionnaire."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+from encompassing.cli.options import Command
 
 _REPEATED = {
     "--items": ("ITEMS", "Use these columns: a name, a glob, or column numbers such as 16-29."),
@@ -21,7 +18,7 @@ _NAMED = {
 }
 
 
-def coding_options(command: _Command) -> _Command:
+def coding_options(command: Command) -> Command:
     """Add the options whose values are the keywords of `read_survey`."""
     options = [
         *(

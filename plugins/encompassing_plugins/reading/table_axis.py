@@ -10,7 +10,7 @@ from encompassing.errors import DataError
 from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.answers.scheme import Rules, make_scheme
 from encompassing_plugins.reading.answers.strays import stray_codes
-from encompassing_plugins.reading.words import is_total, listing, plain
+from encompassing_plugins.reading.words import is_surely_total, is_total, listing
 
 _NUMBER_THEM = (
     "Put them in order and number the labels, as in '1 Low', or in Python give the counts alone, "
@@ -32,7 +32,7 @@ def without_totals(
         if adds_up and (is_total(labels[k]) or evident):
             notes.append(f"Removed the {axis} of totals.")
             return rest
-        if is_total(labels[k]) and plain(labels[k]) != "all":
+        if is_surely_total(labels[k]):
             raise DataError(
                 f"The {axis} {labels[k]!r} is not the sum of the other {axis}s. Correct the "
                 "counts, or remove the totals."
@@ -45,9 +45,7 @@ def in_order(
 ) -> list[int]:
     """The positions of the labels that are answers, from low to high."""
     answers = [parse_answer(label) for label in labels]
-    if len({answer.key for answer in answers}) < len(answers) or any(
-        is_total(label) and plain(label) != "all" for label in labels
-    ):
+    if len({answer.key for answer in answers}) < len(answers) or any(map(is_surely_total, labels)):
         raise DataError(
             f"The {axis}s {listing(labels)} hold a repeat or a subtotal. Give one table, with one "
             f"{axis} of counts for each answer."

@@ -9,7 +9,11 @@ from numpy.typing import NDArray
 
 from encompassing.errors import DataError
 from encompassing.limits import MAX_CATEGORIES
-from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, is_answer
+from encompassing_plugins.reading.answers.scales import (
+    LONGEST_SCALE,
+    are_answers_or_totals,
+    is_answer,
+)
 from encompassing_plugins.reading.crosstab import Axis, Crosstab, make_crosstab
 from encompassing_plugins.reading.sources.column import Sheet, require_few_columns
 from encompassing_plugins.reading.sources.formats import as_path, file_format
@@ -55,7 +59,7 @@ def refuse_crosstab(sheet: Sheet) -> None:
     counts = {to_count(figure(cell)) for column in rest for cell in column if cell}
     if len(first) < sheet.rows or None in counts:
         return
-    scaled = all(is_answer(name) or is_total(name) for name in list(sheet.names)[1:])
+    scaled = are_answers_or_totals(list(sheet.names)[1:])
     varied = len(counts) > (sheet.rows if scaled else max(2 * sheet.rows, LONGEST_SCALE))
     if varied and all(count is not None and count.is_integer() for count in counts):
         raise DataError(

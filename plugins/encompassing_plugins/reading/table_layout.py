@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from encompassing.errors import DataError
-from encompassing_plugins.reading.answers.scales import is_answer
+from encompassing_plugins.reading.answers.scales import are_answers_or_totals, is_answer
 from encompassing_plugins.reading.words import is_total, listing, to_count
 
 Grid = list[list[str]]
@@ -139,7 +139,7 @@ def _heads_labels(above: list[str], j: int, cells: Sequence[str]) -> bool:
     """Whether column `j`, although numeric, has a heading unlike those of the counts."""
     if not above[j] or "\\" in above[j]:
         return True
-    answers = all(is_answer(label) or is_total(label) for label in above[j + 1 :])
+    answers = are_answers_or_totals(above[j + 1 :])
     numbered = _count_up(cells) and (len(cells) > 2 or len(above) > 3)
     return (
         j == 0

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from encompassing.results.text import shorten
+
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _SIGNS = str.maketrans("−–—‑’‘´`“”", "----''''\"\"")
@@ -44,11 +46,6 @@ def to_number(text: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def shorten(text: str, width: int = 60) -> str:
-    """At most `width` characters, from both ends: long names differ at either."""
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-
-
 def listing(texts: Iterable[str], most: int = 12) -> str:
     """Some names or labels, for a message."""
     shown = [shorten(text) for text in texts]
@@ -63,6 +60,11 @@ def vocabulary() -> dict[str, Any]:
 
 def is_total(label: str) -> bool:
     return plain(label) in vocabulary()["totals"]
+
+
+def is_surely_total(label: str) -> bool:
+    """The label "All" may be an answer too."""
+    return is_total(label) and plain(label) != "all"
 
 
 @functools.lru_cache(maxsize=4096)

@@ -13,8 +13,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.errors import ParameterError
 from encompassing.parallel import run_pieces
-from encompassing.results.drawing import short_label
-from encompassing.results.text import page, wrapped
+from encompassing.results.text import page, short_label, wrapped
 from encompassing_plugins.ordinal.compare import BestCopulas, best_copulas
 from encompassing_plugins.ordinal.compare_text import MARGINS_CAVEAT
 from encompassing_plugins.survey.columns import Columns, frame, records, taken

@@ -35,7 +35,7 @@ def plot_pairs(
         raise ParameterError(
             f"plot_pairs needs the result of survey_test, got a {type(result).__name__}."
         )
-    kind = kind or ("misfit" if result.parts.pair_pvalues.size else "rho")
+    kind = kind or ("misfit" if result.tests_pairs else "rho")
     require_choice("plot_pairs", "kind", kind, ("misfit", "rho"))
     chosen = slice(None) if group is None else [result.group_position(group)]
     values, adjusted = (

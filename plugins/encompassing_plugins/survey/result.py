@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
@@ -13,7 +13,8 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.errors import DataError, ParameterError
 from encompassing.outputs import require_writable, write_files
-from encompassing_plugins.ordinal.table_test import LatentNormalityResult, PolychoricResult
+from encompassing.results.result import EncompassingResult
+from encompassing_plugins.ordinal.table_test import PolychoricResult
 from encompassing_plugins.reading.crosstab import Crosstab
 from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.survey import Survey
@@ -32,11 +33,13 @@ if TYPE_CHECKING:
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class SurveyResult(LatentNormalityResult):
+class SurveyResult(EncompassingResult):
     """One p-value for the whole, with `items` and `pairs` for where normality fails.
 
     What goes beyond the p-value is computed on first use.
     """
+
+    hypothesis: ClassVar[str] = "Latent normality"
 
     survey: Survey = attrs.field(kw_only=True)
     cohorts: tuple[Cohort, ...] = attrs.field(kw_only=True)
@@ -68,7 +71,16 @@ class SurveyResult(LatentNormalityResult):
             raise ParameterError("Each group has its own matrix. Take them from .matrices.")
         return self.matrices[None]
 
-    def for_all_pairs(self, tested: Array) -> Array:
+    @property
+    def tests_pairs(self) -> bool:
+        """Whether any pair is tested on its own."""
+        return self.parts.pair_pvalues.size > 0
+
+    @property
+    def tests_triples(self) -> bool:
+        return any(cohort.triples.items.size for cohort in self.cohorts)
+
+    def _for_all_pairs(self, tested: Array) -> Array:
         """Spread values of the tested pairs over all pairs, with NaN for the rest."""
         each = len(self.cohorts[0].pairs.rho)
         values = np.full(each * len(self.cohorts), np.nan)
@@ -86,16 +98,20 @@ class SurveyResult(LatentNormalityResult):
             columns = {"group": np.repeat(labels, len(fits[0].rho))} | columns
         for name in ("n", "rho", "se", "g2", "df"):
             columns[name] = np.concatenate([getattr(pairs, name) for pairs in fits])
-        columns["pvalue"] = self.for_all_pairs(found.pair_pvalues)
-        columns["pvalue_adjusted"] = self.for_all_pairs(found.pair_adjusted)
+        columns["pvalue"] = self._for_all_pairs(found.pair_pvalues)
+        columns["pvalue_adjusted"] = self._for_all_pairs(found.pair_adjusted)
         columns |= measure_pairs(self.cohorts, columns["pvalue"])
         return columns | {"reason": np.concatenate([cohort.reasons() for cohort in self.cohorts])}
 
     @cached_property
     def pair_ranking(self) -> Array:
         """The positions of the tested pairs, worst first. Many can share the smallest p-value."""
-        scores = self.for_all_pairs(self.parts.pair_scores)
+        scores = self._for_all_pairs(self.parts.pair_scores)
         return np.argsort(-scores, kind="stable")[: len(self.parts.pair_scores)]
+
+    def strongest_pairs(self, most: int) -> Array:
+        """The positions of the pairs with the largest correlations, of either sign."""
+        return np.argsort(-np.abs(self.pair_columns["rho"]), kind="stable")[:most]
 
     @cached_property
     def item_columns(self) -> Columns:
@@ -124,9 +140,8 @@ class SurveyResult(LatentNormalityResult):
     @cached_property
     def diagnosis(self) -> SurveyDiagnosis:
         """The commonest kind of misfit, which is "none" unless the test rejects."""
-        has_triples = any(cohort.triples.items.size for cohort in self.cohorts)
         rejects = None if self.pvalue is None else self.rejects
-        return SurveyDiagnosis.over(self.pair_columns, rejects, has_triples)
+        return SurveyDiagnosis.over(self.pair_columns, rejects, self.tests_triples)
 
     @cached_property
     def single_pair(self) -> PolychoricResult | None:
@@ -188,7 +203,8 @@ class SurveyResult(LatentNormalityResult):
         """Write the matrix, thresholds, pairs and recoded answers as CSV: all of them, or none."""
         from encompassing_plugins.survey.saving import require_savable, saved_texts
 
-        require_savable(Path(folder), copulas=self._has(copulas), inputs=self._inputs)
+        self._require_own(copulas)
+        require_savable(Path(folder), copulas=copulas is not None, inputs=self._inputs)
         write_files(saved_texts(self, Path(folder), copulas))
 
     def report(
@@ -197,16 +213,15 @@ class SurveyResult(LatentNormalityResult):
         """Write the one-page HTML report."""
         from encompassing_plugins.survey.report.page import survey_report
 
-        self._has(copulas)
+        self._require_own(copulas)
         require_writable([Path(path)], inputs=self._inputs)
         write_files({Path(path): survey_report(self, copulas, n_jobs=n_jobs)})
 
-    def _has(self, copulas: SurveyCopulas | None) -> bool:
+    def _require_own(self, copulas: SurveyCopulas | None) -> None:
         if copulas is not None and getattr(copulas, "result", None) is not self:
             raise ParameterError(
                 f"copulas must come from this result's best_copulas(), got {copulas!r}."
             )
-        return copulas is not None
 
     @property
     def _inputs(self) -> list[Path]:

@@ -9,13 +9,12 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.results.drawing import short_label
-from encompassing.results.text import WIDTH, page, wrapped
+from encompassing.results.text import WIDTH, aligned, answered, counted, page, short_label, wrapped
 from encompassing_plugins.ordinal.compare_text import MARGINS_CAVEAT
 from encompassing_plugins.reading.survey import Survey
 from encompassing_plugins.survey import wording
 from encompassing_plugins.survey.columns import taken
-from encompassing_plugins.survey.wording import Table, counted, some
+from encompassing_plugins.survey.wording import Table, some
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.copulas import SurveyCopulas
@@ -43,7 +42,7 @@ class Summary:
         answers = wording.size_and_kind(self.result)
         if self.copulas:
             answers["Does it matter"] = [" ".join([*self.copulas.sentences(), MARGINS_CAVEAT])]
-        elif self.result.rejects and self.result.parts.pair_pvalues.size:
+        elif self.result.rejects and self.result.tests_pairs:
             answers["Does it matter"] = [
                 "--copulas, or .best_copulas(), shows how far the correlations would move."
             ]
@@ -76,7 +75,7 @@ class Summary:
                 for k, label in enumerate(labels.values())
             ]
             return Table(("Correlations", *map(str, range(1, len(rho)))), rows)
-        strongest = np.argsort(-np.abs(pairs["rho"]), kind="stable")[: 3 * _ROWS]
+        strongest = self.result.strongest_pairs(3 * _ROWS)
         shown = ("n", "rho") + (() if survey.weights is not None else ("Standard error",))
         table = wording.pair_table(taken(pairs, strongest), labels, shown)
         cut = len(strongest) < len(pairs["rho"])
@@ -110,15 +109,10 @@ class Summary:
         return [" ".join([*result.explanation(), run]), str(result.health or "")]
 
     def __str__(self) -> str:
-        answers = (
-            sentence
-            for question, (first, *rest) in self.answers().items()
-            for sentence in (f"{question}: {first}", *rest)
-        )
         return page(
             wrapped([short_label(self.result.conclusion(), 4 * WIDTH), *self.opening()]),
-            wrapped(answers),
-            *map(_aligned, self.tables()),
+            answered(self.answers()),
+            *(aligned([t.headings, *t.rows], names=t.names, indent=2) for t in self.tables()),
             wrapped(self.details()),
             wrapped(self.closing()),
         )
@@ -161,14 +155,3 @@ def _skipped(survey: Survey) -> Iterator[str]:
         columns = counted(len(survey.skipped), "column")
         where = "" if most == _MOST_SKIPPED else ", all named in the JSON and the report"
         yield f"Skipped {columns}{where}: {some(reasons, 2 * _ROWS, '; ')}."
-
-
-def _aligned(table: Table) -> str:
-    rows = [table.headings, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust] * table.names + [str.rjust] * (len(widths) - table.names)
-    lines = (zip(pads, row, widths, strict=True) for row in rows)
-    gap = "  " if sum(widths) + 2 * len(widths) <= WIDTH else " "
-    return "\n".join(
-        "  " + gap.join(pad(text, width) for pad, text, width in line).rstrip() for line in lines
-    )

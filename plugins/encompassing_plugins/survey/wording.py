@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from encompassing.results.drawing import short_label
 from encompassing.results.result import LEVEL
+from encompassing.results.text import LABEL_LENGTH, counted, short_label
 from encompassing_plugins.reading.survey import Survey
 from encompassing_plugins.survey.columns import Columns, records
 
@@ -31,10 +31,6 @@ class Table:
     names: int = 1
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def some(texts: Sequence[str], most: int, separator: str = ", ") -> str:
     """The first few texts, and how many more there are."""
     if len(texts) <= most + 1:
@@ -42,7 +38,7 @@ def some(texts: Sequence[str], most: int, separator: str = ", ") -> str:
     return f"{separator.join(texts[:most])}{separator}and {len(texts) - most:,} more"
 
 
-def item_labels(survey: Survey, length: int = 26) -> dict[str, str]:
+def item_labels(survey: Survey, length: int = LABEL_LENGTH) -> dict[str, str]:
     """Each item's name, cut to this length. Names that the cut makes alike get their number."""
     names = [item.name for item in survey.items]
     labels = {

@@ -1,14 +1,12 @@
 """Tables that several tests of the size, kind and display of misfit share."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 
 from encompassing_plugins.ordinal.gaussian import GaussianCopula
+from tests.plugins.reading.helpers import INPUTS
 
-INPUTS = Path(__file__).parents[2] / "inputs"
-MIGRAINE = np.array([[136, 13, 3, 2], [174, 49, 14, 2], [121, 80, 41, 3], [37, 40, 53, 33]])
 HOSTILE = ["<script>alert(1)</script>", "{{ 7*7 }} {% x %}", r"$\frac{ and $5", "=1+1\x1b[31m 同意"]
 EDGE_CASES = "gross_misfit huge_counts independent outlier_corner perfect_positive sparse_cells"
 

@@ -1,28 +1,25 @@
-import json
 import shutil
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import encompassing as enc
-from encompassing.cli.main import main
 from encompassing_plugins.ordinal import table_test
 from encompassing_plugins.ordinal.report import table as report_module
-from tests.plugins.ordinal.awkward import HOSTILE, INPUTS, MIGRAINE, stored
+from tests.plugins.displays import command, strict_json
+from tests.plugins.ordinal.awkward import HOSTILE, stored
+from tests.plugins.ordinal.naive import MIGRAINE
+from tests.plugins.reading.helpers import INPUTS
 
 BARE = INPUTS / "table_bare.csv"
 
 
 def table(file, *options):
-    arguments = ["table", file, "--resamples", 39, "--jobs", 1, *options]
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return command("table", file, "--resamples", 39, "--jobs", 1, *options)
 
 
 def as_json(file, *options):
-    run = table(file, "--json", *options)
-    assert run.exit_code == 0, run.stderr
-    return json.loads(run.stdout, parse_constant=pytest.fail)
+    return strict_json(table(file, "--json", *options))
 
 
 def saved(folder, counts, labels=None):

@@ -7,7 +7,8 @@ from encompassing_plugins.ordinal.diagnosis import diagnose
 from encompassing_plugins.ordinal.residuals import Residuals
 from encompassing_plugins.reading.crosstab import as_crosstab
 from tests.benchmarks import alternatives
-from tests.plugins.ordinal.awkward import EDGE_CASES, MIGRAINE, gaussian_cells, padded, stored
+from tests.plugins.ordinal.awkward import EDGE_CASES, gaussian_cells, padded, stored
+from tests.plugins.ordinal.naive import MIGRAINE
 
 
 def tables(law, n, count=1, margins="skewed"):

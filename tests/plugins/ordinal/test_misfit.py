@@ -9,7 +9,8 @@ from scipy import optimize, stats
 import encompassing as enc
 from encompassing_plugins.ordinal.misfit import Misfit, Misfits, noncentrality
 from encompassing_plugins.ordinal.residuals import Residuals
-from tests.plugins.ordinal.awkward import EDGE_CASES, MIGRAINE, gaussian_cells, padded, stored
+from tests.plugins.ordinal.awkward import EDGE_CASES, gaussian_cells, padded, stored
+from tests.plugins.ordinal.naive import MIGRAINE
 
 
 def sizes(*tables):

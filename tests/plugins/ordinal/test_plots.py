@@ -7,7 +7,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import encompassing as enc
-from tests.plugins.ordinal.awkward import HOSTILE, MIGRAINE, stored
+from tests.plugins.ordinal.awkward import HOSTILE, stored
+from tests.plugins.ordinal.naive import MIGRAINE
 
 
 def new_axes():

@@ -1,7 +1,3 @@
-import base64
-from html.parser import HTMLParser
-from xml.etree import ElementTree
-
 import matplotlib
 import pandas as pd
 import pytest
@@ -9,28 +5,14 @@ import pytest
 import encompassing as enc
 from encompassing_plugins.ordinal.report.table import table_report
 from encompassing_plugins.reading.crosstab import Crosstab
-from tests.plugins.ordinal.awkward import HOSTILE, MIGRAINE, stored
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.addresses, self.text = set(), [], ""
-        self.feed(html)
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.addresses += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        if self.lasttag not in ("style", "title"):
-            self.text += data
-
-    @property
-    def pictures(self):
-        encoded = [address.split(",")[1] for address in self.addresses if "svg" in address[:20]]
-        return ["".join(ElementTree.fromstring(base64.b64decode(x)).itertext()) for x in encoded]
+from tests.plugins.displays import (
+    Page,
+    assert_in_order,
+    assert_says_without_gaps,
+    assert_self_contained,
+)
+from tests.plugins.ordinal.awkward import HOSTILE, stored
+from tests.plugins.ordinal.naive import MIGRAINE
 
 
 def analysed(counts, preset="default"):
@@ -61,14 +43,11 @@ def test_the_conclusion_leads_and_the_methods_close(html):
         f"encompassing {enc.__version__} with seed 41",
         "Olsson, U. (1979)",
     ]
-    places = [Page(html).text.index(part) for part in parts]
-    assert places == sorted(places)
+    assert_in_order(html, parts)
 
 
 def test_nothing_is_loaded_from_outside(html):
-    assert len(Page(html).pictures) == 3
-    assert all(address.startswith("data:") for address in Page(html).addresses)
-    assert not any(sign in html for sign in ("://", "url(", "@import"))
+    assert_self_contained(html, pictures=3)
 
 
 def test_labels_stay_text_in_the_page_and_its_pictures(html):
@@ -107,6 +86,4 @@ def test_the_page_repeats_whatever_the_users_style_and_leaves_it_alone(hostile, 
 )
 def test_awkward_tables_get_a_report(name, preset, said):
     outcome = analysed(pd.DataFrame(stored(name)), preset)
-    text = Page(table_report(*outcome, source=name, preset=preset)).text
-    assert said in text
-    assert not {"nan", "None", "inf"} & set(text.replace(".", " ").split())
+    assert_says_without_gaps(table_report(*outcome, source=name, preset=preset), said)

@@ -1,20 +1,14 @@
-import json
-from pathlib import Path
-
 import attrs
 import numpy as np
 import pytest
 
 import encompassing as enc
 from encompassing_plugins.ordinal.presets import default_test, paper_test
+from tests.plugins.ordinal.awkward import stored
 from tests.plugins.ordinal.naive import MIGRAINE
+from tests.plugins.reading.helpers import INPUTS
 
-INPUTS = Path(__file__).parents[2] / "inputs"
 BASELINE = np.loadtxt(INPUTS / "table_bare.csv", delimiter=",", dtype=int)
-
-
-def table(name):
-    return json.loads((INPUTS / f"{name}.json").read_text())["table"]
 
 
 def test_the_published_test_on_the_migraine_table():
@@ -41,23 +35,25 @@ def test_the_published_test_on_the_migraine_table():
     ],
 )
 def test_awkward_tables(name, rho, g2, pvalues):
-    result = enc.polychoric_test(table(name), rng=0)
+    result = enc.polychoric_test(stored(name).tolist(), rng=0)
     assert result.rho == pytest.approx(rho, abs=5e-5)
     assert result.estimate.g2 == pytest.approx(g2, abs=5e-3)
     assert pvalues[0] <= result.pvalue <= pvalues[1]
     assert result.health.healthy
-    assert 0 < enc.polychoric_test(table(name), "paper", n_resamples=19, rng=0).pvalue <= 1
+    assert (
+        0 < enc.polychoric_test(stored(name).tolist(), "paper", n_resamples=19, rng=0).pvalue <= 1
+    )
 
 
 def test_empty_categories_are_dropped_with_a_note():
-    result = enc.polychoric_test(table("empty_category"), rng=4)
+    result = enc.polychoric_test(stored("empty_category").tolist(), rng=4)
     assert result.pvalue == enc.polychoric_test(BASELINE, rng=4).pvalue
     assert "empty" in result.notes[0]
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_saturated_table_gives_rho_and_no_pvalue(preset):
-    result = enc.polychoric_test(table("tetrachoric_closed_form"), preset)
+    result = enc.polychoric_test(stored("tetrachoric_closed_form").tolist(), preset)
     assert result.rho == pytest.approx(np.sin(0.3 * np.pi))
     assert result.pvalue is None
     assert "cannot test latent normality" in result.reason
@@ -79,7 +75,7 @@ def test_turning_a_table_moves_the_pvalue_only_by_monte_carlo_error(counts, turn
 
 
 def test_a_sparse_tables_replicates_keep_its_margins_and_correlation():
-    sparse = np.array(table("sparse_cells"))[:, ::-1]
+    sparse = stored("sparse_cells")[:, ::-1]
     model = enc.Discretization().experiment(enc.GaussianCopula(), sparse)
     drawn = enc.FittedNull().samples(model, range(500), np.random.default_rng(6)).samples
     assert (drawn.sum(axis=1) == sparse.sum(axis=0)).all()

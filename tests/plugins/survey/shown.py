@@ -1,17 +1,13 @@
 """Questionnaires and shortcuts for the tests of what a user sees."""
 
-import json
-
 import attrs
 import numpy as np
 import pandas as pd
-import pytest
-from click.testing import CliRunner
 
 import encompassing as enc
-from encompassing.cli.main import main
 from encompassing_plugins.reading.load import as_survey
 from encompassing_plugins.reading.survey import Item
+from tests.plugins.displays import command, strict_json
 from tests.plugins.reading.helpers import answers
 
 HOSTILE = ["<script>x</script>", "{{ 7*7 }}", r"$\frac{$", "=1+1", "\x1b[2Jred"]
@@ -44,11 +40,8 @@ def flat(text):
 
 
 def survey(file, *options):
-    arguments = ["survey", file, "--resamples", 39, "--jobs", 1, "--seed", 1, *options]
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return command("survey", file, "--resamples", 39, "--jobs", 1, "--seed", 1, *options)
 
 
 def as_json(file, *options):
-    run = survey(file, "--json", *options)
-    assert run.exit_code == 0, run.stderr
-    return json.loads(run.stdout, parse_constant=pytest.fail)
+    return strict_json(survey(file, "--json", *options))

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,8 +6,8 @@ import pytest
 import encompassing as enc
 from encompassing_plugins.survey.latent import nearby_root
 from tests.benchmarks.survey_level import survey
+from tests.plugins.reading.helpers import INPUTS
 
-INPUTS = Path(__file__).parents[2] / "inputs"
 ANSWERS = pd.DataFrame(
     survey(np.random.default_rng(0), 400, [5, 2, 11, 3], missing=0.1), columns=list("dcba")
 )

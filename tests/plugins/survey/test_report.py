@@ -3,7 +3,12 @@ import pytest
 
 import encompassing as enc
 from encompassing_plugins.reading.survey import Skipped
-from tests.plugins.ordinal.test_report import Page
+from tests.plugins.displays import (
+    Page,
+    assert_in_order,
+    assert_says_without_gaps,
+    assert_self_contained,
+)
 from tests.plugins.reading.helpers import INPUTS, answers
 from tests.plugins.survey.shown import HOSTILE, analysed, hostile
 
@@ -35,14 +40,11 @@ def test_the_conclusion_leads_and_the_methods_close(html):
         f"encompassing {enc.__version__} with seed 1",
         "Westfall, P. H.",
     ]
-    places = [Page(html).text.index(part) for part in parts]
-    assert places == sorted(places)
+    assert_in_order(html, parts)
 
 
 def test_nothing_is_loaded_from_outside(html):
-    assert len(Page(html).pictures) == 6
-    assert all(address.startswith("data:") for address in Page(html).addresses)
-    assert not any(sign in html for sign in ("://", "url(", "@import"))
+    assert_self_contained(html, pictures=6)
 
 
 def test_names_stay_text_in_the_page_and_its_pictures(html):
@@ -64,6 +66,4 @@ def test_names_stay_text_in_the_page_and_its_pictures(html):
     ],
 )
 def test_awkward_surveys_get_a_report(tmp_path, data, options, said):
-    text = Page(reported(data, tmp_path, **options)).text
-    assert said in text
-    assert not {"nan", "None", "inf"} & set(text.replace(".", " ").split())
+    assert_says_without_gaps(reported(data, tmp_path, **options), said)

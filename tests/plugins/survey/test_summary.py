@@ -7,7 +7,7 @@ import encompassing as enc
 from encompassing_plugins.reading.survey import Item, Skipped, Survey
 from encompassing_plugins.survey import wording
 from encompassing_plugins.survey.size_and_kind import SurveyDiagnosis
-from tests.plugins.ordinal.test_report import Page
+from tests.plugins.displays import Page
 from tests.plugins.reading.helpers import AGREE, answers, worded
 from tests.plugins.survey.shown import HOSTILE, analysed, flat, heavy_tailed, hostile
 

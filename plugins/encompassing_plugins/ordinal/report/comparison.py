@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from encompassing.results.text import page, wrapped
+from encompassing.results.text import aligned, page, wrapped
 from encompassing_plugins.ordinal.compare_text import describe_comparison
 from encompassing_plugins.ordinal.table_test import PolychoricResult
 
@@ -51,7 +51,6 @@ class Compared:
 
     def __str__(self) -> str:
         rows = [HEADINGS, *comparison_rows(self.comparison)]
-        first, *widths = (max(map(len, column)) + 2 for column in zip(*rows, strict=True))
-        lines = [f"  {name:<{first}}" + "".join(map(str.rjust, row, widths)) for name, *row in rows]
+        table = aligned([(f"{name}  ", *figures) for name, *figures in rows], names=1, indent=2)
         sentences = wrapped(describe_comparison(self.comparison))
-        return page(str(self.result), "\n".join(lines), sentences)
+        return page(str(self.result), table, sentences)

@@ -5,14 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from encompassing.reports.page import Picture, picture, render
+from encompassing.reports.page import picture, render
 from encompassing.results.drawing import map_size
 from encompassing.results.plots import plot_null_distribution, plot_posteriors
 from encompassing_plugins.ordinal.compare_text import describe_comparison
 from encompassing_plugins.ordinal.plots import plot_residuals
 from encompassing_plugins.ordinal.report.comparison import HEADINGS, comparison_rows
 from encompassing_plugins.ordinal.table_test import PolychoricResult
-from encompassing_plugins.reading.crosstab import Crosstab
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,8 +25,9 @@ def table_report(
     *does_it_matter, margins_caveat = describe_comparison(comparison)
     pictures = {}
     if result.pvalue is not None:
+        size = map_size(table.row_labels, table.column_labels)
         pictures = {
-            "residuals": residuals_picture(table),
+            "residuals": picture(partial(plot_residuals, table), size),
             "null": picture(partial(plot_null_distribution, result)),
             "posteriors": picture(lambda ax: plot_posteriors(result, ax).set_xlabel("Misfit λ")),
         }
@@ -52,8 +52,3 @@ def table_report(
             for label, counts in zip(table.row_labels, table.counts, strict=True)
         ],
     )
-
-
-def residuals_picture(table: Crosstab) -> Picture:
-    """The residuals under latent normality, at the size that the table's labels need."""
-    return picture(partial(plot_residuals, table), map_size(table.row_labels, table.column_labels))

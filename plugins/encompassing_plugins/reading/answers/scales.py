@@ -3,11 +3,11 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
-from encompassing_plugins.reading.words import plain, vocabulary
+from encompassing_plugins.reading.words import is_total, plain, vocabulary
 
 # The longest scale in common use runs from 0 to 10.
 LONGEST_SCALE = 11
@@ -57,6 +57,11 @@ def is_answer(text: str) -> bool:
     known = answer.no_answer or answer.undecided or is_scale_word(answer.words)
     # One letter is a name here, although "Y" and "N" are answers.
     return (known and len(text) > 1) or answer.number is not None or text[:1].isdigit()
+
+
+def are_answers_or_totals(labels: Iterable[str]) -> bool:
+    """Whether these could head the columns of a cross-table."""
+    return all(is_answer(label) or is_total(label) for label in labels)
 
 
 @functools.cache

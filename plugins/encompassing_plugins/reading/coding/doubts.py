@@ -7,6 +7,7 @@ from typing import NamedTuple
 import attrs
 
 from encompassing.errors import DataError, EncompassingError
+from encompassing.results.text import counted
 from encompassing_plugins.reading.coding.request import write_order
 from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.words import listing
@@ -84,13 +85,11 @@ class Doubts:
         first: dict[str, list[str]] = {}
         last: dict[str, list[str]] = {}
         for columns, problem, choices in doubts:
-            counted = (
-                f"{self.names[j]} ({count:,} {'answer' if count == 1 else 'answers'})"
-                if count
-                else self.names[j]
+            named = (
+                self.names[j] + (f" ({counted(count, 'answer')})" if count else "")
                 for j, count in columns.items()
             )
-            lines += ["", f"{listing(counted, len(columns))}: {problem}."]
+            lines += ["", f"{listing(named, len(columns))}: {problem}."]
             values = [self._value(choice, sorted(columns), items) for choice in choices]
             for (meaning, keyword, _), value in zip(choices, values, strict=True):
                 lines.append(f"  If {meaning}:  --{keyword.replace('_', '-')} {shlex.quote(value)}")

@@ -12,6 +12,7 @@ from encompassing.reports.page import Picture, picture, render
 from encompassing.results.drawing import LITERAL, map_size
 from encompassing.results.plots import plot_null_distribution
 from encompassing.results.result import LEVEL
+from encompassing.results.text import counted
 from encompassing_plugins.ordinal.compare import compare_copulas
 from encompassing_plugins.ordinal.compare_text import MARGINS_CAVEAT, describe_comparison
 from encompassing_plugins.ordinal.diagnosis import diagnose
@@ -24,7 +25,7 @@ from encompassing_plugins.survey.copulas import SurveyCopulas, fit_pairs
 from encompassing_plugins.survey.plots import plot_pairs
 from encompassing_plugins.survey.result import SurveyResult
 from encompassing_plugins.survey.summary import Summary
-from encompassing_plugins.survey.wording import Table, counted
+from encompassing_plugins.survey.wording import Table
 
 _PAIRS_LISTED = 10
 _PAIRS_EXAMINED = 3
@@ -80,7 +81,7 @@ def survey_report(result: SurveyResult, copulas: SurveyCopulas | None, *, n_jobs
         resamples=resamples,
         margins_caveat=MARGINS_CAVEAT,
         left_out=[(why, counted(count, "pair")) for why, count in wording.left_out(result)],
-        has_triples=any(cohort.triples.items.size for cohort in result.cohorts),
+        has_triples=result.tests_triples,
         pictures=_pictures(result),
         correlations=_correlations(result, labels),
         scales=wording.scales(survey),
@@ -136,7 +137,7 @@ def _pictures(result: SurveyResult) -> dict[str, Picture]:
     width, height = map_size(labels, labels)
     pictures = {}
     if len(labels) > 2:
-        kinds = ("misfit", "rho") if result.parts.pair_pvalues.size else ("rho",)
+        kinds = ("misfit", "rho") if result.tests_pairs else ("rho",)
         for kind in kinds:
             pictures[kind] = picture(partial(plot_pairs, result, kind=kind), (width + 0.2, height))
     if result.pvalue is not None:
@@ -147,7 +148,7 @@ def _pictures(result: SurveyResult) -> dict[str, Picture]:
 def _correlations(result: SurveyResult, labels: dict[str, str]) -> Table:
     """Every pair in the input's order, or the strongest where they are very many."""
     pairs = result.pair_columns
-    strongest = np.argsort(-np.abs(pairs["rho"]), kind="stable")[:_MOST_CORRELATIONS]
+    strongest = result.strongest_pairs(_MOST_CORRELATIONS)
     shown = ("rho", "n") + (() if result.survey.weights is not None else ("Standard error",))
-    shown += ("RMSEA", "Adjusted p") if result.parts.pair_pvalues.size else ()
+    shown += ("RMSEA", "Adjusted p") if result.tests_pairs else ()
     return wording.pair_table(taken(pairs, np.sort(strongest)), labels, shown)

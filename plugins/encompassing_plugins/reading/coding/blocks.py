@@ -1,0 +1,141 @@
+"""Blocks: columns that share a response scale, or are numbered in a series."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
+from encompassing_plugins.reading.answers.strays import scale_points
+from encompassing_plugins.reading.coding.candidate import Candidate
+from encompassing_plugins.reading.names import Names
+from encompassing_plugins.reading.words import plain
+
+_LEAST_BLOCK = 3
+# Beside longer scales, a few yes-or-no questions in a row are usually filters.
+_LEAST_YES_NO_BLOCK = 5
+_RARE = 0.15
+
+
+def in_blocks(
+    candidates: Sequence[Candidate], scales: dict[int, Hashable], names: Names
+) -> set[int] | None:
+    """The positions of the columns that belong to a block, or None if there is no block."""
+    members = _block_members(candidates, scales, names)
+    if len(members) < _LEAST_BLOCK:
+        return None
+    members |= _companions(candidates, members, names)
+    return members - _outsiders([c for c in candidates if c.position in members], scales)
+
+
+def scale_keys(candidates: Sequence[Candidate]) -> dict[int, Hashable]:
+    """A key for each column, equal for columns that share a response scale."""
+    scales: dict[int, Hashable] = {}
+    families: list[tuple[Hashable, set[str]]] = []
+    # Known scales first, so that a column with a misspelt label can join one.
+    for candidate in sorted(candidates, key=lambda c: c.scheme.scale in ("", "given")):
+        scheme = candidate.scheme
+        words = {a.key for a in scheme.categories if a.words}
+        if (scheme.numbers and len(words) <= 2 < len(scheme.numbers)) or (
+            scheme.numbers and not words
+        ):
+            scales[candidate.position] = scale_points(candidate.core)
+            continue
+        key = next((k for k, known in families if _overlap(words, known)), None)
+        if key is None:
+            named = scheme.scale not in ("", "given", "numbers", "bands", "degrees")
+            key = scheme.scale if named else frozenset(words)
+        if (key, words) not in families:
+            families.append((key, words))
+        scales[candidate.position] = key
+    return scales
+
+
+def _overlap(words: set[str], known: set[str]) -> bool:
+    shared = len(words & known)
+    return 2 * shared > len(words) and (shared > 2 or shared == len(words))
+
+
+def stem_of(name: str) -> str | None:
+    """'Q3_' for Q3_1 and Q3_2R; None for a name that is not numbered."""
+    found = re.fullmatch(r"(.*?\D)\d{1,4}_?[a-zA-Z]?", name) if len(name) < 80 else None
+    return found[1] if found and plain(found[1]) else None
+
+
+def _block_members(
+    candidates: Sequence[Candidate], scales: dict[int, Hashable], names: Names
+) -> set[int]:
+    """Columns on a scale that adjacent columns share, and numeric ones numbered in a series."""
+    runs = [
+        (scale, list(run))
+        for scale, run in itertools.groupby(candidates, lambda c: scales[c.position])
+    ]
+    graded = any(len(c.counts) > 2 for c in candidates)
+    blocks = set()
+    for scale, run in runs:
+        worded = not isinstance(scale, int)
+        if max(len(c.counts) for c in run) > 2:
+            least = 2 if worded and all(c.scheme.scale for c in run) else _LEAST_BLOCK
+        else:
+            least = _LEAST_YES_NO_BLOCK if graded and worded else _LEAST_BLOCK
+        # Tallies, such as times a week, may be as long by chance.
+        points = scale if isinstance(scale, int) else 0
+        ragged = points > LONGEST_SCALE and any(len(c.core) < 0.9 * points for c in run)
+        if len(run) >= least and scale != 1 and not ragged:
+            blocks.add(scale)
+    members = {c.position for c in candidates if scales[c.position] in blocks}
+    series = {c.position: stem_of(names[c.position]) for c in candidates if c.scheme.numbers}
+    sizes = Counter(series.values())
+    return members | {j for j, stem in series.items() if stem and sizes[stem] >= _LEAST_BLOCK}
+
+
+def _companions(candidates: Sequence[Candidate], members: set[int], names: Names) -> set[int]:
+    """Columns that belong to a block although their answers span a little less or more."""
+    series = Counter(
+        stem_of(names[c.position]) for c in candidates if 0 < len(c.core) <= LONGEST_SCALE
+    )
+    stems = {stem_of(names[j]) for j in members} | {stem for stem in series if series[stem] > 1}
+    stems.discard(None)
+    block = {c.position: c for c in candidates if c.position in members}
+    found = set()
+    order = [c for c in candidates if c.scheme.scale]
+    for candidate in order + order[::-1]:
+        j = candidate.position
+        if j in block:
+            continue
+        beside = [block[k] for k in (j - 1, j + 1) if k in block]
+        if stem_of(names[j]) in stems or any(_fits(candidate, c, len(beside) == 2) for c in beside):
+            found.add(j)
+            block[j] = candidate
+    return found
+
+
+def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable]) -> set[int]:
+    """Columns that only their names tie to a block: an age, a year or a region called Q8."""
+    sharing = Counter(scales[c.position] for c in members)
+    if 2 * sum(size for size in sharing.values() if size >= _LEAST_BLOCK) <= len(members):
+        return set()
+    return {
+        c.position for c in members if sharing[scales[c.position]] == 1 and _is_unlike_a_rating(c)
+    }
+
+
+def _is_unlike_a_rating(candidate: Candidate) -> bool:
+    core, answers = candidate.core, candidate.scheme.categories
+    if len(core) > 2 and all(answer.words for answer in answers):
+        return rank_labels(answers) is None
+    return len(core) > 1 and (
+        core[0] > LONGEST_SCALE or (len(core) > LONGEST_SCALE and core[0] > 1)
+    )
+
+
+def _fits(candidate: Candidate, member: Candidate, between: bool) -> bool:
+    own, theirs = candidate.core, member.core
+    if not own or not theirs:
+        return False
+    if len(own) == 1:
+        return theirs[0] <= own[0] <= theirs[-1]
+    excess = scale_points(own) - scale_points(theirs)
+    # A scale that seems shorter has usually just tapered off.
+    tapers = min(candidate.counts[0], candidate.counts[-1]) <= _RARE * sum(candidate.counts) + 1
+    return len(own) > 2 and abs(excess) <= 2 and (between or tapers or excess == 1)
