@@ -93,12 +93,12 @@ def _arranged(
     code = dict(zip(kept, scheme.codes, strict=True))
     kept = [k for k in kept if code[k] >= 0]
     ranked = sorted(kept, key=code.__getitem__)
-    if len(scheme.numbers) == len(ranked):
-        for stray in sorted(stray_codes(scheme.numbers, margin[ranked].tolist())):
-            raise DataError(
-                f"The {axis} {stray:g} lies apart from the rest of the scale. Remove it if it is "
-                "no answer; otherwise number the answers 1, 2, 3 and so on."
-            )
+    numbered = len(scheme.numbers) == len(ranked)
+    if numbered and (strays := stray_codes(scheme.numbers, margin[ranked].tolist())):
+        raise DataError(
+            f"The {axis} {min(strays):g} lies apart from the rest of the scale. Remove it if it is "
+            "no answer; otherwise number the answers 1, 2, 3 and so on."
+        )
     if kept == ranked:
         return kept
     notes.append(f"Put the {axis}s in the order of their scale: {listing(scheme.labels, 50)}.")

@@ -92,9 +92,8 @@ def _print_json(result: SurveyResult, copulas: SurveyCopulas | None) -> None:
     overview, pairs = result.overview(), result.pair_columns
     if copulas:
         overview, pairs = overview | {"copulas": copulas.to_dict()}, pairs | copulas.columns
-    opening, closing = json.dumps(overview | {"pairs": []}, indent=2, allow_nan=False).rsplit(
-        "[", 1
-    )
+    without_pairs = json.dumps(overview | {"pairs": []}, indent=2, allow_nan=False)
+    opening, closing = without_pairs.rsplit("[", 1)
     lines = (
         f"{',' if k else '['}\n    {json.dumps(pair)}" for k, pair in enumerate(records(pairs))
     )

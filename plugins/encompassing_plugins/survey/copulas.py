@@ -17,6 +17,7 @@ from encompassing.results.text import page, short_label, wrapped
 from encompassing_plugins.ordinal.compare import BestCopulas, best_copulas
 from encompassing_plugins.ordinal.compare_text import MARGINS_CAVEAT
 from encompassing_plugins.survey.columns import Columns, frame, records, taken
+from encompassing_plugins.survey.matrix import LEAST_EIGENVALUE
 from encompassing_plugins.survey.pairs import Pairs
 
 if TYPE_CHECKING:
@@ -133,7 +134,7 @@ class SurveyCopulas:
             f"{most['rho_copula']:z.3f}). Pairs by best copula: {families}."
         ]
         whole = (square for square in self.squares if not np.isnan(square).any())
-        if any(np.linalg.eigvalsh(square)[0] < 1e-10 for square in whole):
+        if any(np.linalg.eigvalsh(square)[0] < LEAST_EIGENVALUE for square in whole):
             found.append("Those correlations do not make a positive definite matrix.")
         return found
 

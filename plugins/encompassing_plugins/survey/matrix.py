@@ -19,6 +19,9 @@ from encompassing_plugins.survey.pairs import Pairs, pairs_by_group
 if TYPE_CHECKING:
     import pandas as pd
 
+#: A matrix with an eigenvalue below this is not positive definite, to rounding.
+LEAST_EIGENVALUE = 1e-10
+
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class PolychoricMatrix:
@@ -69,7 +72,7 @@ class PolychoricMatrix:
     def problems(self) -> list[str]:
         """What would stop a factor analysis of the matrix."""
         found = []
-        if self.min_eigenvalue is not None and self.min_eigenvalue < 1e-10:
+        if self.min_eigenvalue is not None and self.min_eigenvalue < LEAST_EIGENVALUE:
             found.append(
                 "The matrix is not positive definite (smallest eigenvalue "
                 f"{self.min_eigenvalue:.3g}). It is given as estimated, not smoothed."

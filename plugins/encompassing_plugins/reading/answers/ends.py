@@ -111,6 +111,5 @@ def _z_scores(
     variance = own_error + reach**2 * next_error
     # A neighbour that is no further out than the average sets no lower bar than itself.
     z = (means[0] - np.maximum(means[1], reach * means[1])) / np.sqrt(variance + 1e-12)
-    return np.where(enough & (sizes[0] + sizes[1] >= 2 * _LEAST_ANSWERS), z, np.nan), np.minimum(
-        *sizes
-    )
+    enough &= sizes[0] + sizes[1] >= 2 * _LEAST_ANSWERS
+    return np.where(enough, z, np.nan), np.minimum(*sizes)

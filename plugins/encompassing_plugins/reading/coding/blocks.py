@@ -36,9 +36,7 @@ def scale_keys(candidates: Sequence[Candidate]) -> dict[int, Hashable]:
     for candidate in sorted(candidates, key=lambda c: c.scheme.scale in ("", "given")):
         scheme = candidate.scheme
         words = {a.key for a in scheme.categories if a.words}
-        if (scheme.numbers and len(words) <= 2 < len(scheme.numbers)) or (
-            scheme.numbers and not words
-        ):
+        if scheme.numbers and (not words or len(words) <= 2 < len(scheme.numbers)):
             scales[candidate.position] = scale_points(candidate.core)
             continue
         key = next((k for k, known in families if _overlap(words, known)), None)

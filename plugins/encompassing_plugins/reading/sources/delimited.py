@@ -107,6 +107,10 @@ def _has_spaced_columns(lines: Sequence[str]) -> bool:
 
 
 def _delimiter(start: str) -> str:
+    """CleverCSV chooses among the marks that most lines hold.
+
+    Offered every mark, it splits labels at their spaces, and stalls on a very long line.
+    """
     # A quoted text may hold any mark, and may run past the end of the sample.
     lines = [line for line in _QUOTED.sub('"a"', start).split("\n") if line.strip()][:40]
     share = {mark: sum(mark in line for line in lines) for mark in _DELIMITERS}
