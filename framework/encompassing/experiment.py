@@ -159,8 +159,8 @@ class FiniteExperiment(Experiment):
 
     def simulate(self, params: Array, rng: Rng) -> Array:
         cells = self.law(params).reshape(len(params), -1)
-        cells = cells / cells.sum(axis=1, keepdims=True)
         if cells.size < _WORTH_COMPILING:
+            cells = cells / cells.sum(axis=1, keepdims=True)
             return rng.multinomial(self.n, cells).reshape(-1, *self.shape)
 
         from encompassing.multinomial import multinomial

@@ -10,8 +10,9 @@ import numpy as np
 from encompassing.compiled import inlined
 from encompassing_plugins.ordinal.copula import TINY
 
+LOG2_E = 1 / math.log(2)
 _EXP_SERIES = (
-    np.polynomial.Chebyshev.interpolate(np.exp, 9, (-0.35, 0.35))
+    np.polynomial.Chebyshev.interpolate(np.exp2, 9, (-0.5, 0.5))
     .convert(kind=np.polynomial.Polynomial)
     .coef
 )
@@ -36,16 +37,20 @@ _QUANTILE = np.array(
 
 
 @inlined
-def exp(x: float) -> float:
-    x = x if x > -700.0 else -700.0
-    twos = np.floor(x * 1.4426950408889634 + 0.5)
-    r = x - twos * 0.6931471803691238 - twos * 1.9082149292705877e-10
+def exp2(x: float) -> float:
+    x = x if x > -1000.0 else -1000.0
+    # Adding 2^52 rounds x, and leaves the biased exponent in the low bits for a shift to use.
+    shifted = x + (2.0**52 + 1023)
+    r = x - (shifted - (2.0**52 + 1023))
     even, odd = _EXP_SERIES[8], _EXP_SERIES[9]
     for k in range(6, -1, -2):
         even, odd = even * (r * r) + _EXP_SERIES[k], odd * (r * r) + _EXP_SERIES[k + 1]
-    # Adding 2^52 leaves the biased exponent in the low bits, from where a shift makes 2^twos.
-    bits = np.float64(twos + (2.0**52 + 1023)).view(np.int64) << 52
-    return (even + r * odd) * np.int64(bits).view(np.float64)
+    return (even + r * odd) * np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)
+
+
+@inlined
+def exp(x: float) -> float:
+    return exp2(x * LOG2_E)
 
 
 @inlined
@@ -77,6 +82,6 @@ def normal_quantile(below: float, above: float) -> float:
     inner, depth = 0.5 - tail, math.sqrt(-log(tail + 1e-100))
     centre = _rational(0, 0.180625 - inner * inner)
     near, far = _rational(1, depth - 1.6), _rational(2, depth - 5.0)
-    top, bottom = near if depth <= 5.0 else far
-    top, bottom = (centre[0] * inner, centre[1]) if inner <= 0.425 else (top, bottom)
+    top = centre[0] * inner if inner <= 0.425 else near[0] if depth <= 5.0 else far[0]
+    bottom = centre[1] if inner <= 0.425 else near[1] if depth <= 5.0 else far[1]
     return math.copysign(top / bottom, below - above)

@@ -21,10 +21,11 @@ from numpy.polynomial.legendre import leggauss
 from encompassing.arrays import Array
 from encompassing.compiled import inlined, kernel
 from encompassing_plugins.ordinal.copula import TINY
-from encompassing_plugins.ordinal.elementary import exp, log, normal_quantile
+from encompassing_plugins.ordinal.elementary import LOG2_E, exp, exp2, log, normal_quantile
 from encompassing_plugins.ordinal.priors import FREE_LIMIT
 
 _LANES = 64
+_ATTEMPTS = 100
 _Z_LIMIT = FREE_LIMIT / 2
 #: A cell this far below the terms that it is the difference of needs the tail route.
 _CANCELLED = 1e-6
@@ -71,6 +72,7 @@ class _Group(NamedTuple):
     #: The tables being fitted, or the cells being computed.
     cells: Array
     scratch: Array
+    nodes: Array
 
 
 @kernel
@@ -81,7 +83,7 @@ def _new_group(count: int, r: int, c: int) -> _Group:
     scratch = np.zeros((4, lanes))
     return _Group(
         edges[0, :r], edges[1, :c], edges[2, : r + 1], edges[3, : c + 1], scratch[3],
-        grids[0], grids[1], grids[2], grids[3], scratch,
+        grids[0], grids[1], grids[2], grids[3], scratch, np.empty((3, 2, lanes)),
     )  # fmt: skip
 
 
@@ -96,6 +98,7 @@ def _set_thresholds(margin: Array, cuts: Array, below: Array) -> None:
     for i in range(1, size):
         for lane in range(lanes):
             below[lane] += margin[i - 1, lane]
+        for lane in range(lanes):
             cuts[i, lane] = normal_quantile(below[lane], cuts[i, lane])
     for lane in range(lanes):
         cuts[0, lane], cuts[size, lane] = -np.inf, np.inf
@@ -114,28 +117,34 @@ def _reset(group: _Group) -> None:
 def _advance(group: _Group, target: Array) -> None:
     """Integrate f from each lane's z to its target."""
     h, k, z, integral = group.h, group.k, group.z, group.integral
-    up, down, weight = group.scratch[0], group.scratch[1], group.scratch[2]
+    up, down, weight = group.nodes[0], group.nodes[1], group.nodes[2]
     span = 1e-9
     for lane in range(z.size):
         span = max(span, abs(target[lane] - z[lane]))
     panels = int(span / 2.4) + 1
     # The rule's error falls by the Bernstein ellipse that fits the strip: this gives 1e-12.
-    nodes = int(10.5 / math.asinh(panels * np.pi / (2 * span))) + 1
-    for step in range(panels * nodes):
-        position = (step // nodes + _RULES[nodes, 0, step % nodes]) / panels
-        share = _RULES[nodes, 1, step % nodes] / (panels * np.pi)
-        for lane in range(z.size):
-            length = target[lane] - z[lane]
-            grow = exp(z[lane] + position * length)
-            shrink = 1 / grow
-            up[lane], down[lane] = -(1 + grow * grow) / 8, -(1 + shrink * shrink) / 8
-            weight[lane] = share * length / (grow + shrink)
+    nodes = 2 * int(5.25 / math.asinh(panels * np.pi / (2 * span))) + 2
+    # Nodes go two at a time, so that the processor has a second exponential to overlap.
+    for first in range(0, panels * nodes, 2):
+        for twin in range(2):
+            node = (first + twin) % nodes
+            position = (first // nodes + _RULES[nodes, 0, node]) / panels
+            share = _RULES[nodes, 1, node] / (panels * np.pi)
+            for lane in range(z.size):
+                length = target[lane] - z[lane]
+                grow = exp(z[lane] + position * length)
+                square = grow * grow
+                inverse = 1 / (square * (1 + square))
+                up[twin, lane] = (1 + square) * (-LOG2_E / 8)
+                down[twin, lane] = up[twin, lane] * (1 + square) * inverse
+                weight[twin, lane] = share * length * grow * square * inverse
         for i in range(1, len(h) - 1):
             for j in range(1, len(k) - 1):
                 for lane in range(z.size):
-                    gap, total = h[i, lane] - k[j, lane], h[i, lane] + k[j, lane]
-                    exponent = gap * gap * up[lane] + total * total * down[lane]
-                    integral[i, j, lane] += weight[lane] * exp(exponent)
+                    gap, total = (h[i, lane] - k[j, lane]) ** 2, (h[i, lane] + k[j, lane]) ** 2
+                    one = weight[0, lane] * exp2(gap * up[0, lane] + total * down[0, lane])
+                    other = weight[1, lane] * exp2(gap * up[1, lane] + total * down[1, lane])
+                    integral[i, j, lane] += one + other
     for lane in range(z.size):
         z[lane] = target[lane]
 
@@ -376,8 +385,8 @@ def _boundary(table: Array) -> float:
 
 
 @kernel
-def _divergence(group: _Group, searching: Array, terms: Array) -> None:
-    """Put each lane's Kullback-Leibler divergence and its two derivatives by z in `terms`."""
+def _divergence(group: _Group, searching: Array, terms: Array, valued: bool) -> None:
+    """Put each lane's divergence, if `valued`, and its two derivatives by z in `terms`."""
     _differentiate(group)
     cells, h, k, lanes = group.cells, group.h, group.k, group.z.size
     log_ratio, score, curve = group.scratch[0], group.scratch[1], group.scratch[2]
@@ -391,12 +400,13 @@ def _divergence(group: _Group, searching: Array, terms: Array) -> None:
                 p, cancelled = _cell(group.integral, independent, i, j, lane)
                 far[lane] = cancelled * cells[i, j, lane] * searching[lane]
                 any_far += far[lane]
-                log_ratio[lane] = p
+                log_ratio[lane] = 1 / p
             for lane in range(lanes):
-                inverse = 1 / log_ratio[lane]
-                log_ratio[lane] = log(cells[i, j, lane] * inverse)
+                inverse = log_ratio[lane]
                 score[lane] = _difference(group.slope, i, j, lane) * inverse
                 curve[lane] = _difference(group.bend, i, j, lane) * inverse
+            for lane in range(lanes if valued else 0):
+                log_ratio[lane] = log(cells[i, j, lane] * log_ratio[lane])
             for lane in range(lanes if any_far > 0 else 0):
                 if far[lane] > 0:
                     exact = _far_cell(
@@ -432,8 +442,9 @@ def least_divergence(tables: Array, tolerance: float) -> tuple[Array, Array]:
             cornered = tables[at, 0, 0] * tables[at, -1, -1] * tables[at, 0, -1] * tables[at, -1, 0]
             rho[at] = np.nan if cornered > 0 else _boundary(tables[at])
             low[lane], high[lane], searching[lane] = -_Z_LIMIT, _Z_LIMIT, math.isnan(rho[at])
-        for attempts_left in range(99, -1, -1):
-            _divergence(group, searching, terms)
+        for attempt in range(_ATTEMPTS):
+            # The guess is seldom the answer, so its logarithms are not worth taking.
+            _divergence(group, searching, terms, attempt > 0)
             unfinished = False
             for lane in range(lanes):
                 if not searching[lane]:
@@ -444,14 +455,16 @@ def least_divergence(tables: Array, tolerance: float) -> tuple[Array, Array]:
                 close = (
                     bend * abs(step) ** 3 <= tolerance * max(value, _ROUNDING) and abs(step) < 0.02
                 )
-                if close or high[lane] - low[lane] < 1e-10 or attempts_left == 0:
+                if attempt and (
+                    close or high[lane] - low[lane] < 1e-10 or attempt == _ATTEMPTS - 1
+                ):
                     step = step if close else 0.0
                     rho[start + lane] = 1 - 2 / (1 + exp(2 * (z + step)))
                     value += slope * step / 2
                     least[start + lane] = value if value > _ROUNDING else 0.0
                     searching[lane] = False
                 else:
-                    inside = low[lane] < z + step < high[lane]
+                    inside = low[lane] <= z + step <= high[lane]
                     target[lane] = z + step if inside else (low[lane] + high[lane]) / 2
                     unfinished = True
             if not unfinished:

@@ -47,17 +47,19 @@ class IndependenceMetropolis(TableSampler):
         own, log_own = _student((tables, steps, q), 4, rng)
         given, log_given = _student((tables, steps, k - q), 4 * k, rng)
         log_proposal = log_own + log_given
-        free = centre[:, None, :q] + own @ factor[:, :q, :q]
-        roots = centre[:, None, q:] + own @ factor[:, :q, q:] + given @ factor[:, q:, q:]
+        noise = np.concatenate([own, given], axis=2)
+        free, roots = noise @ factor[:, :, :q], noise @ factor[:, :, q:]
+        free += centre[:, None, :q]
+        roots += centre[:, None, q:]
         # A proposal outside the space is refused. Mirrored, it can be evaluated with the rest.
-        outside = np.einsum("bmk->bm", roots <= 0)
+        outside = np.flatnonzero(roots <= 0) // (k - q)
         roots = np.abs(roots, out=roots)
         log_roots, masses = np.log(roots), roots * roots * roots
         parameters = density.parameters(free, masses)
         log_target = density.log_likelihood(density.log_cells(*parameters))
         log_target += density.log_prior(free, 3 * log_roots, masses)
         log_weights = log_target - np.einsum("bmk->bm", log_roots) - log_proposal
-        log_weights[outside] = -np.inf
+        log_weights.flat[outside] = -np.inf
 
         states = _walk(log_weights, rng.standard_exponential((tables, steps)))
         acceptance = (states[:, 1:] != states[:, :-1]).mean(axis=1)
