@@ -59,7 +59,10 @@ DESIGNS = {
 
 
 def outcome(design, rng):
-    result = enc.survey_test(design(rng), n_resamples=99, rng=rng, n_jobs=1)
+    answers = design(rng)
+    # In a small sample, an end code beside an unchosen one can look like no answer.
+    codes = np.unique(answers[answers > 0]).tolist()
+    result = enc.survey_test(answers, keep=codes, n_resamples=99, rng=rng, n_jobs=1)
     parts = result.parts
     return (
         result.rejects,

@@ -1,9 +1,9 @@
 """Lifetime distributions, their priors, and their posteriors given censored samples."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import attrs
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
 from encompassing.errors import CompositionError
-from encompassing.validation import is_positive, satisfies
+from encompassing.validation import as_tuple, is_positive, satisfies
 
 #: The shape and the rate of a gamma prior, or None for the improper prior 1/x.
 GammaPrior: TypeAlias = tuple[float, float] | None
@@ -26,10 +26,7 @@ _MOST_ZOOMS = 12
 _NEGLIGIBLE = 16
 
 
-def _as_pair(prior: Any) -> Any:
-    return tuple(prior) if isinstance(prior, Iterable) else prior
-
-
+_as_pair = attrs.converters.optional(as_tuple)
 _is_prior = attrs.validators.optional(
     satisfies(
         lambda prior: isinstance(prior, tuple) and len(prior) == 2 and all(map(is_positive, prior)),

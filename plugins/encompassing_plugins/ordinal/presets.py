@@ -15,6 +15,9 @@ from encompassing_plugins.ordinal.distances import Lambda0
 from encompassing_plugins.ordinal.gaussian import GaussianCopula
 from encompassing_plugins.ordinal.smooth import CombinedMisfit
 
+#: How the level is shared: the null quantiles that scale the smooth misfit and G².
+MISFIT_LEVELS = (0.955, 0.99)
+
 
 def default_test() -> EncompassingTest:
     """The test that holds its level at the user's own parameters. The manual derives it."""
@@ -26,7 +29,7 @@ def default_test() -> EncompassingTest:
         functional=CombinedMisfit(),
         divergence=Shift(),
         evaluation=LargeSample(),
-        combination=Largest(levels=(0.955, 0.99)),
+        combination=Largest(levels=MISFIT_LEVELS),
     )
 
 

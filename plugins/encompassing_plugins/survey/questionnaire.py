@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.components.base import lacking
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import CompositionError, UntestableError
@@ -98,7 +97,10 @@ class SurveyExperiment(Experiment):
         return np.concatenate([self.null.prior(size, rng) for _ in self.cohorts], axis=1)
 
     def posterior(self, samples: Array, draws: int, rng: Rng) -> Posterior:
-        raise lacking(self, "posterior", "all but LargeSample() with FittedNull() need")
+        raise CompositionError(
+            "A questionnaire has no posterior draws: its test needs LargeSample() and "
+            "FittedNull(). For one pair's posteriors, give its table to polychoric_test."
+        )
 
     def simulate(self, params: Array, rng: Rng) -> Array:
         samples = np.empty((len(params), self.null.dimensions, self.n), np.int8).transpose(0, 2, 1)

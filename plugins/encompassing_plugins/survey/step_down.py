@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from statistics import NormalDist
 from typing import ClassVar
 
 import attrs
@@ -11,11 +12,12 @@ from encompassing.arrays import Array
 from encompassing.combinations import Combination, Largest, Verdict, reaches
 from encompassing.evaluations.base import Statistics
 from encompassing.experiment import Experiment
+from encompassing_plugins.ordinal.presets import MISFIT_LEVELS
 from encompassing_plugins.survey.item_misfit import require_survey
 from encompassing_plugins.survey.questionnaire import SurveyExperiment
 
-#: Φ⁻¹ of 0.955 and 0.99: how a table's test shares its level between smooth misfit and G².
-_HANDICAPS = np.array([1.695, 2.326])[:, None]
+#: A pair shares its level between smooth misfit and G² as a table's test does.
+_HANDICAPS = np.array([[NormalDist().inv_cdf(level)] for level in MISFIT_LEVELS])
 #: The weights of the two in the sums over an item's or a group's pairs.
 _BLEND = np.array([1.0, 0.4])[:, None]
 #: The quantiles that scale the overall statistics: the sums of smooth misfit and of G², the worst
