@@ -62,6 +62,21 @@ def test_a_kernel_compiles_where_it_cannot_be_cached():
     assert python(code) == "42\n"
 
 
+def test_compiling_is_announced_once_and_then_cached(tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "from encompassing.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n"
+    )
+    code = """
+        import logging, sys
+        logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(message)s")
+        from kernels import double
+        print(double(21), double(0.5))
+    """
+    first, second = (python(code, PYTHONPATH=str(tmp_path)) for _ in range(2))
+    assert first == "Compiling numeric code for its first use.\n42 1.0\n"
+    assert second == "42 1.0\n"
+
+
 def test_help_loads_no_numerical_library():
     code = """
         import sys
