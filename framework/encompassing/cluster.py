@@ -46,7 +46,7 @@ def on_cluster(
     except ImportError as error:
         raise ClusterError(
             "A cluster needs Dask's 'distributed' package, which is not installed. "
-            "Install it with: pip install 'encompassing[dask]'"
+            'Install it with: pip install "encompassing[dask]"'
         ) from error
     import joblib
 

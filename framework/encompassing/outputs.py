@@ -32,8 +32,8 @@ def require_writable(
             problem = f"there is no folder {folder}"
         elif not os.access(folder, os.W_OK | os.X_OK):
             problem = f"the folder {folder} is not writable"
-        elif real.exists() and not os.access(real, os.W_OK):
-            problem = "it is read-only"
+        elif real.exists() and not _can_rewrite(real):
+            problem = "it is read-only, or open in another program"
         else:
             seen.add(real)
             continue
@@ -66,6 +66,15 @@ def write_files(texts: Mapping[Path, str]) -> None:
             with suppress(OSError):
                 folder.rmdir()
         raise
+
+
+def _can_rewrite(path: Path) -> bool:
+    """Windows locks a file that Excel has open, which only an attempt to open it shows."""
+    try:
+        os.close(os.open(path, os.O_WRONLY))
+    except OSError:
+        return False
+    return True
 
 
 def _real(path: Path) -> Path:

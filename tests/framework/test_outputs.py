@@ -1,5 +1,4 @@
 import os
-import stat
 
 import pytest
 
@@ -18,10 +17,10 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
-def test_the_input_is_refused_under_any_name(source, tmp_path):
-    (tmp_path / "soft.html").symlink_to(source)
+def test_the_input_is_refused_under_any_name(source, tmp_path, symlink):
+    symlink("soft.html", source)
     (tmp_path / "hard.html").hardlink_to(source)
-    (tmp_path / "here").symlink_to(tmp_path)
+    symlink("here", tmp_path)
     for name in ("data.csv", "soft.html", "hard.html", "here/data.csv"):
         with pytest.raises(ParameterError, match="it is the input file"):
             require_writable([tmp_path / name], inputs=[source])
@@ -37,19 +36,27 @@ def test_the_input_is_refused_under_any_name(source, tmp_path):
         (["a.csv", "./a.csv"], "another output has the same name"),
     ],
 )
-def test_a_target_that_cannot_be_written_is_refused(source, tmp_path, targets, problem):
-    (tmp_path / "loop").symlink_to("loop")
+def test_a_target_that_cannot_be_written_is_refused(source, tmp_path, symlink, targets, problem):
+    symlink("loop", "loop")
     with pytest.raises(ParameterError, match=problem):
         require_writable([tmp_path / name for name in targets], inputs=[source])
 
 
-def test_missing_permission_is_refused(source, tmp_path, monkeypatch):
+def test_missing_permission_is_refused(tmp_path, monkeypatch):
     # Permission bits do not bind the superuser, so the answer is staged.
     monkeypatch.setattr(os, "access", lambda path, mode: path != tmp_path.resolve())
     with pytest.raises(ParameterError, match="is not writable"):
         require_writable([tmp_path / "page.html"], inputs=[])
-    monkeypatch.setattr(os, "access", lambda path, mode: path != source.resolve())
-    with pytest.raises(ParameterError, match="read-only"):
+
+
+def test_a_read_only_or_locked_file_is_refused(source, monkeypatch):
+    def locked(*_):
+        raise PermissionError
+
+    require_writable([source], inputs=[])
+    assert source.read_text() == "1,2\n3,4\n"
+    monkeypatch.setattr(os, "open", locked)
+    with pytest.raises(ParameterError, match="read-only, or open in another program"):
         require_writable([source], inputs=[])
 
 
@@ -79,11 +86,10 @@ def test_a_failed_write_changes_nothing(source, tmp_path, monkeypatch, failure):
     assert source.read_text() == "1,2\n3,4\n"
 
 
-def test_replacing_a_file_keeps_its_permissions_and_its_links(source, tmp_path):
+def test_replacing_a_file_keeps_its_permissions_and_its_links(source, symlink):
     source.chmod(0o600)
-    link = tmp_path / "link.csv"
-    link.symlink_to(source)
+    mode, link = source.stat().st_mode, symlink("link.csv", source)
     write_files({link: "new"})
     assert link.is_symlink()
     assert source.read_text() == "new"
-    assert stat.S_IMODE(source.stat().st_mode) == 0o600
+    assert source.stat().st_mode == mode

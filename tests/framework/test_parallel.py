@@ -128,7 +128,8 @@ def test_a_small_job_loads_no_joblib_and_a_pipe_gets_no_bar():
 @posix
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_waits_for_no_piece(n_jobs):
-    command = script("(print(flush=True), time.sleep(600))", 50, n_jobs)
+    # One long sleep would miss a signal that came just before it.
+    command = script("(print(flush=True), [time.sleep(0.1) for _ in range(6_000)])", 50, n_jobs)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         try:
             for _ in range(n_jobs):

@@ -26,7 +26,10 @@ _MOST_ZOOMS = 12
 _NEGLIGIBLE = 16
 
 
-_as_pair = attrs.converters.optional(as_tuple)
+def _as_pair(prior: Any) -> Any:
+    return None if prior is None else as_tuple(prior)
+
+
 _is_prior = attrs.validators.optional(
     satisfies(
         lambda prior: isinstance(prior, tuple) and len(prior) == 2 and all(map(is_positive, prior)),

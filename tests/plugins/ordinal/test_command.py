@@ -95,9 +95,9 @@ def test_a_report_leaves_the_json_as_it_is(tmp_path):
 
 
 @pytest.mark.parametrize("target", ["data.csv", "link.html", "other.csv", "missing/page.html"])
-def test_a_bad_report_name_is_refused_before_the_test_runs(tmp_path, monkeypatch, target):
+def test_a_bad_report_name_is_refused_before_the_test_runs(tmp_path, monkeypatch, symlink, target):
     source, other = (shutil.copy(BARE, tmp_path / name) for name in ("data.csv", "other.csv"))
-    (tmp_path / "link.html").symlink_to(source)
+    symlink("link.html", source)
     monkeypatch.setattr(table_test, "polychoric_test", pytest.fail)
     assert table(source, "--report", tmp_path / target).exit_code == 2
     assert source.read_bytes() == other.read_bytes() == BARE.read_bytes()

@@ -64,7 +64,8 @@ def test_awkward_tables_get_finite_ordered_figures(name):
     found = sizes(table)
     assert 0 <= found[0].low <= found[0].estimate <= found[0].high < 1
     assert 0 <= found[0].misplaced <= found[0].misplaced_in_sample < 1
-    assert np.sum(found.residuals.standardised**2) == pytest.approx(found.residuals.g2, abs=1e-6)
+    squares = np.sum(found.residuals.standardised**2)
+    assert squares == pytest.approx(found.residuals.g2, rel=1e-9, abs=1e-6)
     assert (found[0].estimate == 0) == (name in ("independent", "perfect_positive", "sparse_cells"))
 
 

@@ -199,5 +199,5 @@ for more in [], ["--json"], ["--items", "1-2"]:
     main(["survey", {str(ANES)!r}, "--resamples=19", "--jobs=1", *more], standalone_mode=False)
 sys.exit(" ".join({{"pandas", "matplotlib", "jinja2"}} & set(sys.modules)) or None)
 """
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, errors="replace")
     assert run.returncode == 0, run.stderr

@@ -33,6 +33,7 @@ def test_cubes_count_those_who_answered_all_three():
 
 def test_triple_residuals_are_standard_normal_under_a_trivariate_normal():
     law = stats.multivariate_normal(cov=[[1, 0.7, -0.4], [0.7, 1, -0.2], [-0.4, -0.2, 1]], seed=2)
+    law.abseps = law.releps = 1e-7  # the default error would show in 50,000 draws
     corners = np.stack(np.meshgrid([-9, 0.8, 9], [-9, -0.5, 9], [-9, 0.3, 9], indexing="ij"), -1)
     cells = np.diff(np.diff(np.diff(law.cdf(corners), axis=0), axis=1), axis=2)
     assert abs(standardised_residuals(2_000 * cells[None])) < 0.02

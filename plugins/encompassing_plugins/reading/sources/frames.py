@@ -36,9 +36,14 @@ def unmasked(masked: Any) -> np.ndarray:
     return np.asarray(masked.astype(float if masked.dtype.kind in "iuf" else object).filled(np.nan))
 
 
+def _is_arrow_like(data: object) -> bool:
+    """Early Polars offers no Arrow stream, and would pass for a bare array without its names."""
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "to_arrow")
+
+
 def other_frame(data: object) -> Any:
     """A Polars or Arrow frame behind Narwhals' interface, or None for anything else."""
-    if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "collect"):
+    if not _is_arrow_like(data) and not hasattr(data, "collect"):
         return None
     import narwhals
 
@@ -88,7 +93,7 @@ def vector_column(cells: Any, whole: bool) -> Column:
         except TypeError:
             return vector_column(cells.map(show).to_numpy(object), whole)
         return from_index([*found.tolist(), None], index % (len(found) + 1), whole)
-    if hasattr(cells, "__arrow_c_stream__"):
+    if _is_arrow_like(cells):
         return _series_column(cells, whole)
     array = _array(cells)
     if array.ndim != 1:
