@@ -76,10 +76,39 @@ def straight_lining(n, rng):
     return mixed(0.08, normal(n, rng, 1.0), normal(n, rng, 0.4), rng)
 
 
-#: The alternatives on which the default test's weights were chosen.
+def mild_student(n, rng):
+    return student(n, rng, df=7, rho=-0.3)
+
+
+def skew_normal(n, rng):
+    return 2.5 * np.abs(rng.standard_normal(n)) + normal(n, rng, -0.2)
+
+
+def bimodal_factor(n, rng):
+    return rng.choice([-0.9, 0.9], n) + normal(n, rng, 0.1)
+
+
+def acquiescence(n, rng):
+    """A tenth of respondents agree more with both of two opposed items."""
+    return normal(n, rng, -0.6) + 1.2 * (rng.random(n) < 0.1)
+
+
+def common_shock(n, rng):
+    return np.minimum(rng.exponential(size=(2, n)), rng.exponential(2, n))
+
+
+def weakest_link(n, rng):
+    """One item needs two traits at once, and the other only the first."""
+    first, second, *noise = rng.standard_normal((4, n))
+    return np.stack([np.minimum(first, second), first]) + 0.6 * np.array(noise)
+
+
+#: The alternatives on which the default test's weights were chosen, and its power is stated.
 DESIGN = [student, clayton, gumbel, skewed_factor, careless, fanning, two_classes]
-#: Alternatives that played no part in that choice.
-HELD_OUT = [frank, curved, misread_reversal, two_correlations, uniform_factor, straight_lining]
+#: Further alternatives that set the weights of the last two directions.
+FURTHER = [frank, curved, misread_reversal, two_correlations, uniform_factor, straight_lining]
+#: Alternatives that played no part in any choice.
+HELD_OUT = [mild_student, skew_normal, bimodal_factor, acquiescence, common_shock, weakest_link]
 
 
 def margin(kind, k):

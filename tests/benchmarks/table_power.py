@@ -1,6 +1,6 @@
 """Power of the default test: the respondents that it saves over G², and its blind spots.
 
-python -m tests.benchmarks.table_power [design | held-out | rough | paper] [TABLES]
+python -m tests.benchmarks.table_power [design | further | held-out | rough | paper] [TABLES]
 """
 
 import sys
@@ -12,7 +12,7 @@ from scipy.special import ndtri
 import encompassing as enc
 from encompassing_plugins.ordinal.fit import fit_tables
 from encompassing_plugins.ordinal.presets import default_test, paper_test
-from tests.benchmarks.alternatives import DESIGN, HELD_OUT, population
+from tests.benchmarks.alternatives import DESIGN, FURTHER, HELD_OUT, population
 from tests.benchmarks.table_level import gaussian_cells, pvalues
 
 GAUSSIAN = enc.GaussianCopula()
@@ -83,6 +83,7 @@ def paper(tables):
 if __name__ == "__main__":
     studies = {
         "design": lambda tables: respondents(DESIGN, ("symmetric", "skewed"), tables),
+        "further": lambda tables: respondents(FURTHER, ("symmetric",), tables),
         "held-out": lambda tables: respondents(HELD_OUT, ("symmetric",), tables),
         "rough": rough,
         "paper": paper,

@@ -41,7 +41,7 @@ class SmoothMisfit(Functional):
     measures_misfit: ClassVar[bool] = True
 
     weights: tuple[float, ...] = attrs.field(
-        default=(1.0, 0.7, 0.8, 0.2, 0.2),
+        default=(1.0, 0.7, 0.8, 0.5, 0.1),
         converter=as_tuple,
         validator=satisfies(
             lambda w: len(w) == DIRECTIONS and all(is_finite(each) and each >= 0 for each in w),
