@@ -1,6 +1,8 @@
 """False rejections of the default test on exactly Gaussian tables.
 
-python -m tests.benchmarks.table_level [TABLES]
+python -m tests.benchmarks.table_level [TABLES] [CELL]...
+
+Cells named by their number, from 0, are run alone and on fresh seeds.
 """
 
 import itertools
@@ -47,9 +49,12 @@ def pvalues(cells, n, tables, n_resamples, seed):
 
 if __name__ == "__main__":
     tables = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000
+    chosen = set(map(int, sys.argv[2:]))
     print("| table | n | ρ | margins | at 5% | at 1% | fitted exactly |\n" + "|---" * 7 + "|")
     for seed, (shape, n, rho, kind) in enumerate(design()):
-        p = pvalues(gaussian_cells(shape, rho, kind), n, tables, 199, seed)
+        if chosen and seed not in chosen:
+            continue
+        p = pvalues(gaussian_cells(shape, rho, kind), n, tables, 199, seed + 1_000 * bool(chosen))
         rates = (np.mean(p <= 0.05), np.mean(p <= 0.01), np.mean(~(p < 1)))
         figures = " | ".join(f"{rate:.3f}" for rate in rates)
         print(f"| {shape[0]}x{shape[1]} | {n:,} | {rho} | {kind} | {figures} |", flush=True)
