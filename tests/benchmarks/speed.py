@@ -191,7 +191,7 @@ def peers(data):
         "R psych `polychoric`": "psych::polychoric(d, correct=0, smooth=FALSE, progress=FALSE)",
         "R lavaan `lavCor`": "lavaan::lavCor(d, ordered=names(d), missing='pairwise')",
         "R lavaan `lavTables`, G² of each pair": (
-            "lavaan::lavTables(o, type='table', statistic='G2.un', missing='pairwise')"
+            "lavaan::lavTables(o, type='table', statistic='G2.un')"
         ),
     }
     with tempfile.TemporaryDirectory() as folder:
