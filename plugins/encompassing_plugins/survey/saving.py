@@ -118,7 +118,7 @@ def _answers(survey: Survey) -> Iterator[str]:
     step = max(_ANSWERS_AT_ONCE // (len(names) + groups.itemsize), 1)
     for start in range(0, len(survey.codes), step):
         at = slice(start, start + step)
-        parts = [fields[survey.codes[at]]]
+        parts = [fields[np.ascontiguousarray(survey.codes[at])]]
         for role, values in extras.items():
             if role == "group":
                 parts.append(groups[values[at]])

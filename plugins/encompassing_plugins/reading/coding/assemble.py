@@ -55,7 +55,7 @@ def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> S
 
     return Survey(
         items=tuple(item for item in items.values() if item.counts),
-        codes=np.ascontiguousarray(codes.T),
+        codes=codes.T,
         frequencies=facts.frequencies,
         weights=facts.weights,
         groups=facts.groups,
