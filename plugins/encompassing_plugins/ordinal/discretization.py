@@ -1,6 +1,6 @@
 """Two ordinal answers, made by cutting a latent pair at unknown thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -102,7 +102,9 @@ class TableExperiment(FiniteExperiment):
         r, c = self.shape
         return f"that the {r}x{c} table comes from {self.null.label} cut at thresholds"
 
-    def review(self, test: Any, experiment: Any) -> tuple[str, ...]:
+    def review(self, test: Any, experiment: Any) -> Iterator[str]:
+        # First, so that an untestable table's result still says how it was read.
+        yield from self.table.notes
         if self.degrees_of_freedom <= 0:
             r, c = self.shape
             raise UntestableError(
@@ -114,7 +116,6 @@ class TableExperiment(FiniteExperiment):
                 "the two answers determine each other so nearly that the correlation is too close "
                 "to ±1 for the model's cells to be computed. Treat the two as one item."
             )
-        return self.table.notes
 
     def split(self, params: Array) -> list[Array]:
         """θ and the two margins."""

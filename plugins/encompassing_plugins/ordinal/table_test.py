@@ -118,6 +118,4 @@ def polychoric_test(
     table = as_crosstab(counts)
     test = paper_test(*table.counts.shape) if preset == "paper" else default_test()
     result = test.run(table, n_resamples=n_resamples, rng=rng, n_jobs=n_jobs)
-    # An untestable table has no notes from its experiment, yet was read in the same way.
-    notes = tuple(dict.fromkeys(table.notes + result.notes))
-    return PolychoricResult.extending(result, table=table, notes=notes)
+    return PolychoricResult.extending(result, table=table)

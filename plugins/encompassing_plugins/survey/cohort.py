@@ -25,7 +25,7 @@ class Cohort:
     @cached_property
     def codes(self) -> Array:
         """(items, respondents), with each row repeated as often as its frequency says."""
-        codes, frequencies = self.pairs.answers.codes[0], self.pairs.answers.weights
+        codes, frequencies = self.pairs.answers.codes[0], self.pairs.frequencies
         return codes if frequencies is None else np.repeat(codes, frequencies, axis=1)
 
     @cached_property
