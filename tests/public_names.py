@@ -3,8 +3,8 @@
 from itertools import groupby
 from pathlib import Path
 
-from encompassing.public import FRAMEWORK_NAMES
-from encompassing.registry import registry
+from encompassing.discovery.public_names import FRAMEWORK_NAMES
+from encompassing.discovery.registry import registry
 
 STUB = Path(__file__).parents[1] / "framework" / "encompassing" / "__init__.pyi"
 

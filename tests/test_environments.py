@@ -56,7 +56,7 @@ def test_jobs_past_a_limit_or_the_memory_are_refused_under_a_cap():
 def test_a_kernel_compiles_where_it_cannot_be_cached():
     # Code from a string has no folder to cache beside, like a read-only installation with no home.
     code = """
-        from encompassing.compiled import kernel
+        from encompassing.execution.compiled import kernel
         print(kernel(lambda x: 2 * x)(21))
     """
     assert python(code) == "42\n"
@@ -64,7 +64,7 @@ def test_a_kernel_compiles_where_it_cannot_be_cached():
 
 def test_compiling_is_announced_once_and_then_cached(tmp_path):
     (tmp_path / "kernels.py").write_text(
-        "from encompassing.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n"
+        "from encompassing.execution.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n"
     )
     code = """
         import logging, sys

@@ -6,7 +6,7 @@ Names load on first use, the framework's own and those of every installed plugin
 import pkgutil
 from typing import Any
 
-from encompassing.public import FRAMEWORK_NAMES
+from encompassing.discovery.public_names import FRAMEWORK_NAMES
 
 __version__ = "0.1.0"
 
@@ -20,7 +20,7 @@ def __getattr__(name: str) -> Any:
 
 
 def _offered(name: str) -> Any:
-    from encompassing.registry import registry
+    from encompassing.discovery.registry import registry
 
     message = f"module 'encompassing' has no attribute {name!r}"
     if name.startswith("_"):
@@ -32,7 +32,7 @@ def _offered(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    from encompassing.registry import registry
+    from encompassing.discovery.registry import registry
 
     offered = (entry.name for entry in registry().entries.values() if entry.kind != "command")
     return sorted({"__version__", *FRAMEWORK_NAMES, *offered})

@@ -3,25 +3,25 @@
 # fmt: off
 from typing import Any
 
-from encompassing.atoms import Atoms as Atoms
-from encompassing.calibrations import Calibration as Calibration, FittedNull as FittedNull, PosteriorPredictive as PosteriorPredictive, PriorPredictive as PriorPredictive
-from encompassing.cluster import ClusterError as ClusterError, on_cluster as on_cluster
-from encompassing.combinations import Combination as Combination, Largest as Largest
 from encompassing.components.alternative import AlternativeModel as AlternativeModel
 from encompassing.components.bptv import BPTV as BPTV
 from encompassing.components.divergence import Divergence as Divergence
 from encompassing.components.functional import Functional as Functional
 from encompassing.components.null import NullModel as NullModel
 from encompassing.components.observability import ObservabilityMap as ObservabilityMap
+from encompassing.discovery.hooks import hookimpl as hookimpl
 from encompassing.errors import CompositionError as CompositionError, DataError as DataError, EncompassingError as EncompassingError, LimitError as LimitError, ParameterError as ParameterError, UntestableError as UntestableError
-from encompassing.evaluations.base import Evaluation as Evaluation
-from encompassing.evaluations.exact import Enumerated as Enumerated, Exact as Exact
-from encompassing.evaluations.large_sample import LargeSample as LargeSample
-from encompassing.evaluations.simulation import Simulation as Simulation
-from encompassing.experiment import Experiment as Experiment, FiniteExperiment as FiniteExperiment
-from encompassing.hooks import hookimpl as hookimpl
-from encompassing.law import Law as Law
+from encompassing.execution.cluster import ClusterError as ClusterError, on_cluster as on_cluster
+from encompassing.experiments.experiment import Experiment as Experiment, FiniteExperiment as FiniteExperiment
+from encompassing.laws.atoms import Atoms as Atoms
+from encompassing.laws.law import Law as Law
 from encompassing.power.study import PowerStudy as PowerStudy, power_study as power_study
+from encompassing.procedure.calibrations import Calibration as Calibration, FittedNull as FittedNull, PosteriorPredictive as PosteriorPredictive, PriorPredictive as PriorPredictive
+from encompassing.procedure.combinations import Combination as Combination, Largest as Largest
+from encompassing.procedure.evaluation import Evaluation as Evaluation
+from encompassing.procedure.exact import Enumerated as Enumerated, Exact as Exact
+from encompassing.procedure.large_sample import LargeSample as LargeSample
+from encompassing.procedure.simulation import Simulation as Simulation
 from encompassing.results.plots import plot_null_distribution as plot_null_distribution, plot_posteriors as plot_posteriors
 from encompassing.results.result import EncompassingResult as EncompassingResult
 from encompassing.runner import EncompassingTest as EncompassingTest
@@ -34,41 +34,43 @@ from encompassing_plugins.continuous.observability import TotalObservability as 
 from encompassing_plugins.dirichlet.bootstrap import BayesianBootstrap as BayesianBootstrap
 from encompassing_plugins.dirichlet.bptv import LatentExpectation as LatentExpectation, ManifestExpectation as ManifestExpectation
 from encompassing_plugins.dirichlet.degenerate import Degenerate as Degenerate
-from encompassing_plugins.dirichlet.identity import Identity as Identity
 from encompassing_plugins.dirichlet.process import DirichletProcess as DirichletProcess
 from encompassing_plugins.divergences.kullback_leibler import KullbackLeibler as KullbackLeibler
 from encompassing_plugins.divergences.l1 import L1 as L1
 from encompassing_plugins.divergences.shift import Shift as Shift
 from encompassing_plugins.divergences.wasserstein import Wasserstein as Wasserstein
+from encompassing_plugins.functionals.distances import Lambda0 as Lambda0, Lambda1 as Lambda1, Lambda2 as Lambda2
+from encompassing_plugins.functionals.identity import Identity as Identity
 from encompassing_plugins.lifetimes.functionals import TotalTimeOnTest as TotalTimeOnTest
 from encompassing_plugins.lifetimes.lifetime import lifetime_test as lifetime_test
 from encompassing_plugins.lifetimes.nulls import Exponential as Exponential, Weibull as Weibull
 from encompassing_plugins.lifetimes.observability import RightCensoring as RightCensoring
-from encompassing_plugins.ordinal.compare import best_copulas as best_copulas, compare_copulas as compare_copulas
-from encompassing_plugins.ordinal.compare_text import describe_comparison as describe_comparison
-from encompassing_plugins.ordinal.copula import Copula as Copula
-from encompassing_plugins.ordinal.discretization import Discretization as Discretization
-from encompassing_plugins.ordinal.distances import Lambda0 as Lambda0, Lambda1 as Lambda1, Lambda2 as Lambda2
-from encompassing_plugins.ordinal.estimate import polychoric as polychoric
+from encompassing_plugins.ordinal.diagnosis.other_copulas import best_copulas as best_copulas, compare_copulas as compare_copulas
+from encompassing_plugins.ordinal.display.copula_sentences import describe_comparison as describe_comparison
+from encompassing_plugins.ordinal.display.plots import plot_residuals as plot_residuals
+from encompassing_plugins.ordinal.estimation.polychoric import polychoric as polychoric
+from encompassing_plugins.ordinal.estimation.samplers import AcceleratedGibbs as AcceleratedGibbs, IndependenceMetropolis as IndependenceMetropolis
 from encompassing_plugins.ordinal.families.archimedean import ClaytonCopula as ClaytonCopula, FrankCopula as FrankCopula, GumbelCopula as GumbelCopula
 from encompassing_plugins.ordinal.families.careless import CarelessCopula as CarelessCopula
+from encompassing_plugins.ordinal.families.copula import Copula as Copula
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula as GaussianCopula
+from encompassing_plugins.ordinal.families.priors import ScaledBeta as ScaledBeta
 from encompassing_plugins.ordinal.families.student import StudentCopula as StudentCopula
-from encompassing_plugins.ordinal.gaussian import GaussianCopula as GaussianCopula
-from encompassing_plugins.ordinal.plots import plot_residuals as plot_residuals
-from encompassing_plugins.ordinal.priors import ScaledBeta as ScaledBeta
-from encompassing_plugins.ordinal.samplers import AcceleratedGibbs as AcceleratedGibbs, IndependenceMetropolis as IndependenceMetropolis
-from encompassing_plugins.ordinal.smooth import CombinedMisfit as CombinedMisfit, SmoothMisfit as SmoothMisfit
 from encompassing_plugins.ordinal.table_test import polychoric_test as polychoric_test
+from encompassing_plugins.ordinal.testing.discretization import Discretization as Discretization
+from encompassing_plugins.ordinal.testing.smooth_misfit import CombinedMisfit as CombinedMisfit, SmoothMisfit as SmoothMisfit
 from encompassing_plugins.papers.generators import NullTables as NullTables, PossibilityA as PossibilityA, PossibilityB as PossibilityB
-from encompassing_plugins.reading.load import read_survey as read_survey
-from encompassing_plugins.reading.table_file import read_table as read_table
-from encompassing_plugins.survey.item_misfit import QuestionnaireMisfit as QuestionnaireMisfit
+from encompassing_plugins.reading.load import as_survey as as_survey, read_survey as read_survey
+from encompassing_plugins.reading.tables.counts import as_crosstab as as_crosstab
+from encompassing_plugins.reading.tables.file import read_table as read_table
+from encompassing_plugins.survey.display.plots import plot_pairs as plot_pairs
+from encompassing_plugins.survey.estimation.matrix import polychoric_matrix as polychoric_matrix
 from encompassing_plugins.survey.joint_test import survey_test as survey_test
-from encompassing_plugins.survey.latent import MultivariateGaussian as MultivariateGaussian
-from encompassing_plugins.survey.matrix import polychoric_matrix as polychoric_matrix
-from encompassing_plugins.survey.plots import plot_pairs as plot_pairs
-from encompassing_plugins.survey.questionnaire import Questionnaire as Questionnaire
-from encompassing_plugins.survey.step_down import StepDown as StepDown
+from encompassing_plugins.survey.model.gaussian import MultivariateGaussian as MultivariateGaussian
+from encompassing_plugins.survey.model.null import QuestionnaireNull as QuestionnaireNull
+from encompassing_plugins.survey.testing.misfit import QuestionnaireMisfit as QuestionnaireMisfit
+from encompassing_plugins.survey.testing.questionnaire import Questionnaire as Questionnaire
+from encompassing_plugins.survey.testing.step_down import StepDown as StepDown
 
 __version__: str
 

@@ -10,8 +10,6 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Rng, Samples
-from encompassing.calibrations import Calibration, PosteriorPredictive
-from encompassing.combinations import Combination, Largest
 from encompassing.components.alternative import AlternativeModel
 from encompassing.components.bptv import BPTV
 from encompassing.components.divergence import Divergence
@@ -19,14 +17,16 @@ from encompassing.components.functional import Functional
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import CompositionError, ParameterError, UntestableError
-from encompassing.evaluations.base import Evaluation, Statistics
-from encompassing.evaluations.simulation import Simulation
-from encompassing.experiment import Experiment
-from encompassing.health import SamplerHealth, pooled
+from encompassing.execution.blocks import require_workers, run_pieces
+from encompassing.execution.seeds import RngLike, seed_from, stream
+from encompassing.experiments.experiment import Experiment
+from encompassing.experiments.health import SamplerHealth, pooled
 from encompassing.limits import MAX_RESAMPLES, require_at_most, require_memory
-from encompassing.parallel import require_workers, run_pieces
+from encompassing.procedure.calibrations import Calibration, PosteriorPredictive
+from encompassing.procedure.combinations import Combination, Largest
+from encompassing.procedure.evaluation import Evaluation, Statistics
+from encompassing.procedure.simulation import Simulation
 from encompassing.results.result import EncompassingResult
-from encompassing.seeds import RngLike, seed_from, stream
 from encompassing.validation import instance_of, is_whole
 
 
@@ -69,7 +69,8 @@ class EncompassingTest:
             for part in (experiment, *attrs.astuple(self, recurse=False)):
                 notes.extend(part.review(self, experiment))
         except UntestableError as why:
-            return EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
+            untested = EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
+            return experiment.result(untested)
 
         size = self.calibration.size(experiment, n_resamples + self.combination.pilot)
         _require_room(experiment, size, n_jobs)
@@ -78,7 +79,7 @@ class EncompassingTest:
         reports = [observed.health]
         blocks = _noting_health(run_pieces(job, job.blocks, n_jobs, "Replicates"), reports)
         verdict = self.combination.pvalues(observed.values[0], blocks, experiment)
-        return EncompassingResult(
+        result = EncompassingResult(
             self,
             experiment,
             seed,
@@ -86,6 +87,7 @@ class EncompassingTest:
             health=pooled(reports),
             **attrs.asdict(verdict, recurse=False),
         )
+        return experiment.result(result)
 
     def statistics(self, experiment: Experiment, samples: Samples, rng: Rng) -> Statistics:
         """The statistic of each sample in a batch, without calibration."""

@@ -13,7 +13,7 @@ import numpy as np
 
 import encompassing as enc
 from tests.benchmarks.floor import once, report
-from tests.framework.partition import maps
+from tests.framework.simulated import maps
 
 
 def normal(shape, rng):

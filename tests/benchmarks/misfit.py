@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 
-from encompassing_plugins.ordinal.diagnosis import diagnose
-from encompassing_plugins.ordinal.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.misfit import Misfits, noncentrality
-from encompassing_plugins.ordinal.residuals import Residuals
-from encompassing_plugins.ordinal.smooth import CombinedMisfit
+from encompassing_plugins.ordinal.diagnosis.kind import diagnose
+from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
+from encompassing_plugins.ordinal.diagnosis.size import Misfits, noncentrality
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.testing.smooth_misfit import CombinedMisfit
 from tests.benchmarks import alternatives
 from tests.benchmarks.floor import report, seconds
 

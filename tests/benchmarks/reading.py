@@ -13,8 +13,8 @@ import polars as pl
 import pyreadstat
 
 from encompassing.errors import DataError
-from encompassing_plugins.reading.crosstab import as_crosstab
 from encompassing_plugins.reading.load import as_survey, read_survey
+from encompassing_plugins.reading.tables.counts import as_crosstab
 
 LABELS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 

@@ -23,7 +23,7 @@ import polars as pl
 import psutil
 
 import encompassing as enc
-from encompassing_plugins.ordinal.presets import paper_test
+from encompassing_plugins.ordinal.testing.presets import paper_test
 from tests.benchmarks.floor import once, report, seconds
 from tests.benchmarks.survey_level import survey
 from tests.benchmarks.table_level import gaussian_cells

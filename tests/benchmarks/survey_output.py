@@ -12,10 +12,10 @@ import numpy as np
 
 import encompassing as enc
 from encompassing_plugins.reading.load import as_survey
-from encompassing_plugins.survey.cohort import Cohort
 from encompassing_plugins.survey.columns import records
-from encompassing_plugins.survey.pairs import pairs_by_group
-from encompassing_plugins.survey.step_down import Findings
+from encompassing_plugins.survey.estimation.pairs import pairs_by_group
+from encompassing_plugins.survey.testing.cohort import Cohort
+from encompassing_plugins.survey.testing.step_down import Findings
 from tests.benchmarks.floor import once, report
 from tests.plugins.reading.helpers import EXAMPLES, answers
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 
 import encompassing as enc
-from encompassing_plugins.ordinal.fit import fit_tables
-from encompassing_plugins.ordinal.presets import default_test, paper_test
+from encompassing_plugins.ordinal.estimation.table_fit import fit_tables
+from encompassing_plugins.ordinal.testing.presets import default_test, paper_test
 from tests.benchmarks.alternatives import DESIGN, FURTHER, HELD_OUT, population
 from tests.benchmarks.table_level import gaussian_cells, pvalues
 

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 import encompassing as enc
-from encompassing.discrete import DiscreteLaw, choices
+from encompassing.laws.discrete import DiscreteLaw, choices
 
 
 @attrs.frozen(eq=False)

@@ -14,8 +14,8 @@ from click.testing import CliRunner
 
 import encompassing as enc
 from encompassing.cli.main import main
-from encompassing.parallel import run_pieces
-from encompassing.seeds import stream
+from encompassing.execution.blocks import run_pieces
+from encompassing.execution.seeds import stream
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")

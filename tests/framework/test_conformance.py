@@ -13,8 +13,8 @@ from scipy.special import ndtr
 import encompassing as enc
 from encompassing.conformance import ConformanceError, checks
 from encompassing_plugins.dirichlet.finite import DirichletLaw
-from encompassing_plugins.ordinal.discretization import TableExperiment
-from tests.framework.partition import maps
+from encompassing_plugins.ordinal.testing.discretization import TableExperiment
+from tests.framework.simulated import maps
 from tests.plugins.test_conformance import TABLE
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from encompassing.multinomial import multinomial
+from encompassing.laws.multinomial import multinomial
 
 
 @pytest.mark.parametrize("n", [1, 7, 60, 801, 5_000, 10**6, 10**12])

@@ -12,8 +12,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from encompassing.errors import DataError, ParameterError
-from encompassing.parallel import run_pieces
-from encompassing.threads import PIECES_AHEAD
+from encompassing.execution.blocks import run_pieces
+from encompassing.execution.threads import PIECES_AHEAD
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
 
@@ -29,7 +29,7 @@ def blas_threads(_=None):
 def script(job, count, n_jobs=2):
     code = (
         "import signal, sys, time\n"
-        "from encompassing.parallel import run_pieces\n"
+        "from encompassing.execution.blocks import run_pieces\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         f"list(run_pieces(lambda index: {job}, {count}, {n_jobs}, '[red]Pieces'))\n"
         "print('joblib' in sys.modules)"

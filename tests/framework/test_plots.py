@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import encompassing as enc
-from encompassing.evaluations.simulation import Posteriors
+from encompassing.procedure.simulation import Posteriors
 from encompassing.results.drawing import heat_map, map_size
 from encompassing.results.text import short_label
 

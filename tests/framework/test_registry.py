@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import encompassing as enc
 from encompassing.cli.main import main
-from encompassing.hooks import Hooks
-from encompassing.registry import DISABLE_VARIABLE, discovered, registry
+from encompassing.discovery.hooks import Hooks
+from encompassing.discovery.registry import DISABLE_VARIABLE, discovered, registry
 
 HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import encompassing as enc
-from encompassing.combinations import tail_probability
-from encompassing.evaluations.base import Statistics
-from encompassing.experiment import Posterior
+from encompassing.experiments.experiment import Posterior
+from encompassing.procedure.combinations import tail_probability
+from encompassing.procedure.evaluation import Statistics
 
 
 @attrs.frozen

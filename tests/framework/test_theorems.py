@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import encompassing as enc
-from encompassing.univariate import common_grid
+from encompassing.laws.univariate import common_grid
 from tests.framework.finite_models import FiniteAlternative, FiniteNull, certain
 
 examples = settings(max_examples=25, deadline=None, derandomize=True)

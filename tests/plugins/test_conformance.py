@@ -8,7 +8,7 @@ import pytest
 import encompassing as enc
 from encompassing.conformance import checks
 from encompassing.conformance.suite import KINDS
-from encompassing.registry import registry
+from encompassing.discovery.registry import registry
 
 
 def answers(latent, cuts):

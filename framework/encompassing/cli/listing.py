@@ -9,8 +9,8 @@ import click
 
 from encompassing.cli.options import json_option
 from encompassing.cli.output import show
+from encompassing.discovery.registry import Entry, registry
 from encompassing.errors import EncompassingError
-from encompassing.registry import Entry, registry
 
 
 @attrs.frozen

@@ -10,8 +10,8 @@ import click
 from encompassing import __version__
 from encompassing.cli.listing import plugins
 from encompassing.cli.output import tell
+from encompassing.discovery.registry import registry
 from encompassing.errors import EncompassingError
-from encompassing.registry import registry
 
 
 class _Shell(click.Group):

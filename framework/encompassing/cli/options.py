@@ -45,7 +45,7 @@ def _where_asked(command: Command) -> Command:
         if scheduler is None:
             return command(*args, **options)
 
-        from encompassing.cluster import on_cluster
+        from encompassing.execution.cluster import on_cluster
 
         with on_cluster(scheduler):
             return command(*args, **options)

@@ -6,15 +6,20 @@ from abc import ABC
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from encompassing.components.stand_ins import withdraw_stale
 from encompassing.errors import CompositionError
 
 if TYPE_CHECKING:
-    from encompassing.experiment import Experiment
+    from encompassing.experiments.experiment import Experiment
     from encompassing.runner import EncompassingTest
 
 
 class Component(ABC):  # noqa: B024
     """A part of a test. Subclasses are frozen attrs classes."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        withdraw_stale(cls)
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         """Look over the composed test before it runs, and return caveats for its result.

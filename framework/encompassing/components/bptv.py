@@ -6,8 +6,8 @@ from typing import ClassVar
 from encompassing.arrays import Array, Samples
 from encompassing.components.alternative import AlternativeModel
 from encompassing.components.base import Component, lacking
-from encompassing.experiment import Experiment
-from encompassing.law import Law
+from encompassing.experiments.experiment import Experiment
+from encompassing.laws.law import Law
 
 
 class BPTV(Component):

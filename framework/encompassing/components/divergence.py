@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from encompassing.arrays import Array
 from encompassing.components.base import Component, lacking
-from encompassing.univariate import UnivariateLaw
+from encompassing.laws.univariate import UnivariateLaw
 
 
 class Divergence(Component):

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from encompassing.arrays import Array, Psi
 from encompassing.components.base import Component, lacking
-from encompassing.experiment import Experiment
-from encompassing.law import Law
-from encompassing.univariate import UnivariateLaw
+from encompassing.experiments.experiment import Experiment
+from encompassing.laws.law import Law
+from encompassing.laws.univariate import UnivariateLaw
 
 
 class Functional(Component):

@@ -6,7 +6,7 @@ from typing import Any
 from encompassing.arrays import Array
 from encompassing.components.base import Component
 from encompassing.components.null import NullModel
-from encompassing.experiment import Experiment
+from encompassing.experiments.experiment import Experiment
 
 
 class ObservabilityMap(Component):
@@ -33,6 +33,6 @@ class ObservabilityMap(Component):
 
         By default X is counted into cells, and the null's cell probabilities are simulated.
         """
-        from encompassing.partition.binding import bind
+        from encompassing.experiments.simulated.binding import bind
 
         return bind(self, null, data)

@@ -7,7 +7,7 @@ from unittest import SkipTest
 import numpy as np
 
 from encompassing.conformance.setting import Setting, same
-from encompassing.registry import registry
+from encompassing.discovery.registry import registry
 from encompassing.results.result import EncompassingResult
 from encompassing.runner import EncompassingTest
 

@@ -4,11 +4,11 @@ from unittest import SkipTest
 
 import numpy as np
 
-from encompassing.atoms import Atoms
 from encompassing.components.bptv import BPTV
 from encompassing.conformance.setting import Setting, means_agree, optional
-from encompassing.law import Law
-from encompassing.seeds import stream
+from encompassing.execution.seeds import stream
+from encompassing.laws.atoms import Atoms
+from encompassing.laws.law import Law
 
 _DRAWS = 1000
 

@@ -9,7 +9,7 @@ from encompassing.arrays import Array, Rng
 from encompassing.components.base import overrides
 from encompassing.components.observability import ObservabilityMap
 from encompassing.conformance.setting import Setting, means_agree, optional
-from encompassing.seeds import stream
+from encompassing.execution.seeds import stream
 
 _SAMPLES = 400
 

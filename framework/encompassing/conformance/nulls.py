@@ -4,7 +4,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.conformance.setting import Setting, optional
-from encompassing.seeds import stream
+from encompassing.execution.seeds import stream
 
 _VALUES = 4000
 #: Two distribution functions from that many values all but never differ by this much.

@@ -11,13 +11,13 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng, Samples
+from encompassing.discovery.registry import registry
 from encompassing.errors import CompositionError, ParameterError
-from encompassing.evaluations.simulation import Simulation
-from encompassing.experiment import Experiment, FiniteExperiment
-from encompassing.partition.process import Process
-from encompassing.registry import registry
+from encompassing.execution.seeds import stream
+from encompassing.experiments.experiment import Experiment, FiniteExperiment
+from encompassing.experiments.simulated.process import Process
+from encompassing.procedure.simulation import Simulation
 from encompassing.runner import EncompassingTest
-from encompassing.seeds import stream
 
 #: The parts that an author does not give, by the names under which plugins offer them.
 _COMPANIONS: dict[str, tuple[str, dict[str, float]]] = {

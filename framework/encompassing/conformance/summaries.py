@@ -5,10 +5,10 @@ from unittest import SkipTest
 import numpy as np
 
 from encompassing.arrays import Array, Psi
-from encompassing.atoms import Atoms
 from encompassing.conformance.setting import Setting
-from encompassing.evaluations.large_sample import LargeSample
-from encompassing.seeds import stream
+from encompassing.execution.seeds import stream
+from encompassing.laws.atoms import Atoms
+from encompassing.procedure.large_sample import LargeSample
 
 _ALONE = (
     " gave a replicate another value in a batch than alone. The data and their replicates must "

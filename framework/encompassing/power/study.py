@@ -13,12 +13,12 @@ import numpy as np
 
 from encompassing.arrays import Rng
 from encompassing.errors import ParameterError
+from encompassing.execution.blocks import run_pieces
+from encompassing.execution.seeds import RngLike, seed_from, stream
 from encompassing.limits import MAX_OBSERVATIONS, MAX_RESAMPLES, require_at_most, require_memory
-from encompassing.parallel import run_pieces
 from encompassing.power.contenders import Contender
 from encompassing.power.result import PowerStudy
 from encompassing.runner import EncompassingTest, require_resamples
-from encompassing.seeds import RngLike, seed_from, stream
 from encompassing.validation import is_whole, require_choice
 
 __all__ = ["PowerStudy", "power_study"]

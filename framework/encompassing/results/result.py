@@ -11,11 +11,11 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.evaluations.simulation import Posteriors, Simulation
-from encompassing.experiment import Experiment
-from encompassing.health import SamplerHealth
+from encompassing.execution.seeds import stream
+from encompassing.experiments.experiment import Experiment
+from encompassing.experiments.health import SamplerHealth
+from encompassing.procedure.simulation import Posteriors, Simulation
 from encompassing.results.text import page, wrapped
-from encompassing.seeds import stream
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

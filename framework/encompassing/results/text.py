@@ -31,6 +31,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listing(texts: Iterable[str], most: int = 12, separator: str = ", ", length: int = 60) -> str:
+    """The first few texts, each cut to `length`, and how many more there are."""
+    shown = [shorten(text, length) for text in texts]
+    if len(shown) <= most + 1:
+        return separator.join(shown)
+    return f"{separator.join(shown[:most])} and {len(shown) - most:,} more"
+
+
 def wrapped(sentences: Iterable[str]) -> str:
     """Each sentence on its own lines, folded to the page width."""
     return "\n".join(

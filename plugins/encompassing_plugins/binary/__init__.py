@@ -1,6 +1,6 @@
 """A latent variable seen through one bit: its sign, a choice, or any binary reduction."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl

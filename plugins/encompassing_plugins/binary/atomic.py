@@ -13,9 +13,9 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.components.base import overrides
 from encompassing.components.null import NullModel
-from encompassing.discrete import DiscreteLaw
 from encompassing.errors import CompositionError
-from encompassing.experiment import LatentOutcomes
+from encompassing.experiments.experiment import LatentOutcomes
+from encompassing.laws.discrete import DiscreteLaw
 from encompassing_plugins.binary.experiment import MAX_ENUMERATED, BinaryExperiment, ChancePrior
 
 if TYPE_CHECKING:

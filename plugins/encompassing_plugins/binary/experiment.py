@@ -13,11 +13,11 @@ from scipy.special import betaln
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
-from encompassing.discrete import choices
 from encompassing.errors import CompositionError
-from encompassing.evaluations.base import BLOCK_NUMBERS
-from encompassing.experiment import FiniteExperiment, Fit, Loss, Posterior
+from encompassing.experiments.experiment import FiniteExperiment, Fit, Loss, Posterior
+from encompassing.laws.discrete import choices
 from encompassing.limits import require_at_most
+from encompassing.procedure.evaluation import BLOCK_NUMBERS
 from encompassing_plugins.binary.data import tally
 
 if TYPE_CHECKING:

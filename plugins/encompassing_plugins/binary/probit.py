@@ -13,11 +13,11 @@ from scipy.special import erfcx, expit, log_expit, log_ndtr, logsumexp, ndtr, nd
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
-from encompassing.discrete import choices
-from encompassing.grids import LogitPanels, gauss_panels
-from encompassing.law import Law
+from encompassing.laws.discrete import choices
+from encompassing.laws.grids import LogitPanels, gauss_panels
+from encompassing.laws.law import Law
+from encompassing.laws.univariate import UnivariateLaw
 from encompassing.limits import require_at_most
-from encompassing.univariate import UnivariateLaw
 from encompassing_plugins.binary.experiment import BinaryExperiment, ChancePrior
 from encompassing_plugins.dirichlet.beta import binomial_knots
 

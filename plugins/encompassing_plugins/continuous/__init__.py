@@ -1,6 +1,6 @@
 """Total observability: tests of a variable that is seen as it is."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl

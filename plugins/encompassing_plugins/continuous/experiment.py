@@ -9,10 +9,10 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.atoms import Atoms
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import UntestableError
-from encompassing.experiment import Experiment, Posterior
+from encompassing.experiments.experiment import Experiment, Posterior
+from encompassing.laws.atoms import Atoms
 from encompassing_plugins.continuous.base_measure import draws_on_the_line
 from encompassing_plugins.continuous.columns import numeric_column, require_a_shape
 from encompassing_plugins.continuous.grid import Grid, distinct, find_grid, past_heaps

@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.atoms import Atoms
 from encompassing.components.functional import Functional
 from encompassing.errors import CompositionError
-from encompassing.experiment import Experiment, FiniteExperiment
+from encompassing.experiments.experiment import Experiment, FiniteExperiment
+from encompassing.laws.atoms import Atoms
 from encompassing.validation import as_tuple, is_whole, satisfies
 from encompassing_plugins.continuous.experiment import NormalExperiment
 

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.compiled import inlined, kernel
+from encompassing.execution.compiled import inlined, kernel
 
 _PIECES = 512
 _LAST_ROOT = 0.5**0.25

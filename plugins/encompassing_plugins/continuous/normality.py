@@ -5,10 +5,10 @@ from typing import Any
 from encompassing.components.functional import Functional
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
-from encompassing.evaluations.large_sample import LargeSample
+from encompassing.execution.seeds import RngLike
+from encompassing.procedure.large_sample import LargeSample
 from encompassing.results.result import EncompassingResult
 from encompassing.runner import EncompassingTest
-from encompassing.seeds import RngLike
 from encompassing_plugins.continuous.functionals import DistanceToNormal
 from encompassing_plugins.continuous.null import NormalLocationScale
 from encompassing_plugins.continuous.observability import TotalObservability

@@ -7,8 +7,8 @@ import attrs
 from encompassing.arrays import Array
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
-from encompassing.experiment import Experiment
-from encompassing.seeds import stream
+from encompassing.execution.seeds import stream
+from encompassing.experiments.experiment import Experiment
 from encompassing.validation import instance_of
 from encompassing_plugins.continuous.experiment import NormalExperiment
 from encompassing_plugins.continuous.null import NormalLocationScale

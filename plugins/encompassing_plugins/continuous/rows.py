@@ -3,8 +3,8 @@
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.atoms import Atoms
-from encompassing.compiled import kernel
+from encompassing.execution.compiled import kernel
+from encompassing.laws.atoms import Atoms
 
 
 def as_rows(psi: Atoms) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Dirichlet alternatives and pseudo-true values."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl
@@ -11,5 +11,4 @@ def encompassing_components() -> list[str]:
         f"{__name__}.bptv:ManifestExpectation",
         f"{__name__}.bptv:LatentExpectation",
         f"{__name__}.degenerate:Degenerate",
-        f"{__name__}.identity:Identity",
     ]

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import betaln, log_expit, logit, logsumexp
 
 from encompassing.arrays import Array, Rng
-from encompassing.discrete import DiscreteLaw
 from encompassing.errors import CompositionError
-from encompassing.grids import LogitPanels
-from encompassing.law import Law
-from encompassing.univariate import UnivariateLaw
+from encompassing.laws.discrete import DiscreteLaw
+from encompassing.laws.grids import LogitPanels
+from encompassing.laws.law import Law
+from encompassing.laws.univariate import UnivariateLaw
 
 #: Terms this far below the largest, in logarithms, are lost to rounding.
 _DEPTH = 60

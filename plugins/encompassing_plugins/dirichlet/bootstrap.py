@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng, Samples
-from encompassing.atoms import Atoms
 from encompassing.components.alternative import AlternativeModel
-from encompassing.experiment import Experiment, FiniteExperiment
-from encompassing.law import Law
+from encompassing.experiments.experiment import Experiment, FiniteExperiment
+from encompassing.laws.atoms import Atoms
+from encompassing.laws.law import Law
 from encompassing_plugins.dirichlet.finite import DirichletLaw
 
 

@@ -6,14 +6,14 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Psi, Rng, Samples
-from encompassing.atoms import regrouped
 from encompassing.components.alternative import AlternativeModel
 from encompassing.components.base import overrides
 from encompassing.components.bptv import BPTV
 from encompassing.errors import CompositionError
-from encompassing.evaluations.base import BLOCK_NUMBERS
-from encompassing.experiment import Experiment
-from encompassing.law import Law
+from encompassing.experiments.experiment import Experiment
+from encompassing.laws.atoms import regrouped
+from encompassing.laws.law import Law
+from encompassing.procedure.evaluation import BLOCK_NUMBERS
 
 
 @attrs.frozen

@@ -10,10 +10,10 @@ from encompassing.arrays import Array, Psi, Rng, Samples
 from encompassing.components.alternative import AlternativeModel
 from encompassing.components.bptv import BPTV
 from encompassing.errors import CompositionError, UntestableError
-from encompassing.experiment import Experiment, FiniteExperiment
-from encompassing.law import Law
+from encompassing.experiments.experiment import Experiment, FiniteExperiment
+from encompassing.laws.law import Law
+from encompassing.laws.univariate import common_grid
 from encompassing.runner import EncompassingTest
-from encompassing.univariate import common_grid
 
 _PRIOR_DRAWS = 10_000
 #: Sampling error alone seldom parts the distribution functions of that many draws by this much.

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.discrete import require_binary
-from encompassing.law import Law
+from encompassing.laws.discrete import require_binary
+from encompassing.laws.law import Law
 
 if TYPE_CHECKING:
     from encompassing_plugins.dirichlet.beta import BetaMixture, Betas

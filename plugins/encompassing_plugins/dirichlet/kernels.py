@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.compiled import kernel
+from encompassing.execution.compiled import kernel
 
 _LAYERS = 1024
 #: Where the normal's tail starts, for that many layers of equal area to end at its mode.

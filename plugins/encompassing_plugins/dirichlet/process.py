@@ -9,8 +9,8 @@ import numpy as np
 from encompassing.arrays import Array, Samples
 from encompassing.components.alternative import AlternativeModel
 from encompassing.errors import CompositionError
-from encompassing.experiment import Experiment, FiniteExperiment
-from encompassing.law import Law
+from encompassing.experiments.experiment import Experiment, FiniteExperiment
+from encompassing.laws.law import Law
 from encompassing.validation import is_positive, positive, satisfies
 from encompassing_plugins.dirichlet.finite import DirichletLaw
 

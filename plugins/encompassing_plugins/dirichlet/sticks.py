@@ -7,11 +7,11 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.atoms import Atoms
-from encompassing.experiment import Experiment
-from encompassing.law import Law
+from encompassing.execution.seeds import stream
+from encompassing.experiments.experiment import Experiment
+from encompassing.laws.atoms import Atoms
+from encompassing.laws.law import Law
 from encompassing.limits import require_memory
-from encompassing.seeds import stream
 
 #: The expected mass of a draw that lies beyond its last stick.
 LEFTOVER = 1e-6

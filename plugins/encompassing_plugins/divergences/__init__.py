@@ -1,6 +1,6 @@
 """Ways to compare two posteriors."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl

@@ -6,8 +6,8 @@ import numpy as np
 
 from encompassing.components.divergence import Divergence
 from encompassing.errors import CompositionError
-from encompassing.evaluations.simulation import Simulation
-from encompassing.experiment import Experiment
+from encompassing.experiments.experiment import Experiment
+from encompassing.procedure.simulation import Simulation
 from encompassing.runner import EncompassingTest
 
 

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.univariate import UnivariateLaw, common_grid
+from encompassing.laws.univariate import UnivariateLaw, common_grid
 from encompassing.validation import instance_of
 from encompassing_plugins.divergences.densities import DensityDivergence
 from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.univariate import UnivariateLaw, common_grid
+from encompassing.laws.univariate import UnivariateLaw, common_grid
 from encompassing_plugins.divergences.densities import DensityDivergence
 from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered
 

@@ -6,7 +6,7 @@ import attrs
 
 from encompassing.arrays import Array
 from encompassing.components.divergence import Divergence
-from encompassing.univariate import UnivariateLaw, common_grid
+from encompassing.laws.univariate import UnivariateLaw, common_grid
 
 
 @attrs.frozen

@@ -7,7 +7,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.components.divergence import Divergence
-from encompassing.univariate import UnivariateLaw, common_grid
+from encompassing.laws.univariate import UnivariateLaw, common_grid
 from encompassing_plugins.divergences.partition import ordered
 
 

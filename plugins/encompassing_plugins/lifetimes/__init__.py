@@ -1,6 +1,6 @@
 """Right censoring: tests of a lifetime distribution."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl

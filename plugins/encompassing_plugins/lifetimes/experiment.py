@@ -11,7 +11,7 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import UntestableError
-from encompassing.experiment import Experiment, Posterior
+from encompassing.experiments.experiment import Experiment, Posterior
 from encompassing_plugins.continuous.base_measure import draws_on_the_line
 from encompassing_plugins.continuous.grid import distinct, find_grid
 from encompassing_plugins.lifetimes.censoring import CensoringLaw

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.compiled import kernel
+from encompassing.execution.compiled import kernel
 
 #: Stands in for a time of zero, which has no logarithm.
 TINY = 1e-300

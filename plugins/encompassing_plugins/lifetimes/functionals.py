@@ -9,9 +9,9 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.atoms import Atoms
 from encompassing.components.functional import Functional
-from encompassing.experiment import Experiment
+from encompassing.experiments.experiment import Experiment
+from encompassing.laws.atoms import Atoms
 from encompassing_plugins.continuous.functionals import LEAST_DISTANCE, unsuited
 from encompassing_plugins.lifetimes.estimates import fitted_powers
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.compiled import kernel
+from encompassing.execution.compiled import kernel
 
 _LOG_OF_ZERO = -1e30
 _MOST_STEPS = 40

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from encompassing.execution.seeds import RngLike
 from encompassing.results.result import EncompassingResult
-from encompassing.seeds import RngLike
 from encompassing.validation import require_choice
 from encompassing_plugins.continuous.normality import misfit_test
 from encompassing_plugins.lifetimes.functionals import TotalTimeOnTest

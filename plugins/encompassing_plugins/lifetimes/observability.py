@@ -9,8 +9,8 @@ from encompassing.arrays import Array
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import CompositionError, DataError
-from encompassing.experiment import Experiment
-from encompassing.seeds import stream
+from encompassing.execution.seeds import stream
+from encompassing.experiments.experiment import Experiment
 from encompassing.validation import instance_of
 from encompassing_plugins.continuous.columns import numeric_column, refuse_any, require_a_shape
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment

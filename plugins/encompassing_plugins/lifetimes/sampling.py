@@ -3,7 +3,7 @@
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.compiled import kernel
+from encompassing.execution.compiled import kernel
 
 
 @kernel

@@ -1,40 +1,36 @@
 """Two ordinal answers: copulas, discretization, polychoric estimates and their test."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl
 def encompassing_components() -> list[str]:
     return [
-        f"{__name__}.copula:Copula",
-        f"{__name__}.priors:ScaledBeta",
-        f"{__name__}.gaussian:GaussianCopula",
+        f"{__name__}.families.copula:Copula",
+        f"{__name__}.families.priors:ScaledBeta",
+        f"{__name__}.families.gaussian:GaussianCopula",
         f"{__name__}.families.student:StudentCopula",
         f"{__name__}.families.archimedean:ClaytonCopula",
         f"{__name__}.families.archimedean:GumbelCopula",
         f"{__name__}.families.archimedean:FrankCopula",
         f"{__name__}.families.careless:CarelessCopula",
-        f"{__name__}.discretization:Discretization",
-        f"{__name__}.samplers:IndependenceMetropolis",
-        f"{__name__}.samplers:AcceleratedGibbs",
-        f"{__name__}.distances:Lambda0",
-        f"{__name__}.distances:Lambda1",
-        f"{__name__}.distances:Lambda2",
-        f"{__name__}.smooth:SmoothMisfit",
-        f"{__name__}.smooth:CombinedMisfit",
+        f"{__name__}.testing.discretization:Discretization",
+        f"{__name__}.estimation.samplers:IndependenceMetropolis",
+        f"{__name__}.estimation.samplers:AcceleratedGibbs",
+        f"{__name__}.testing.smooth_misfit:SmoothMisfit",
+        f"{__name__}.testing.smooth_misfit:CombinedMisfit",
     ]
 
 
 @hookimpl
 def encompassing_functions() -> list[str]:
     return [
-        f"{__name__}.estimate:polychoric",
+        f"{__name__}.estimation.polychoric:polychoric",
         f"{__name__}.table_test:polychoric_test",
-        f"{__name__}.compare:compare_copulas",
-        f"{__name__}.compare:best_copulas",
-        f"{__name__}.compare_text:describe_comparison",
-        f"{__name__}.plots:plot_residuals",
-        "encompassing_plugins.reading.table_file:read_table",
+        f"{__name__}.diagnosis.other_copulas:compare_copulas",
+        f"{__name__}.diagnosis.other_copulas:best_copulas",
+        f"{__name__}.display.copula_sentences:describe_comparison",
+        f"{__name__}.display.plots:plot_residuals",
     ]
 
 

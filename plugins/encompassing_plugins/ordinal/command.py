@@ -35,19 +35,19 @@ def table(
         require_writable([report], inputs=[file])
 
     from encompassing_plugins.ordinal.table_test import polychoric_test
-    from encompassing_plugins.reading.table_file import read_table
+    from encompassing_plugins.reading.tables.file import read_table
 
     result = polychoric_test(read_table(file), preset, **run)
     if not (copulas or report):
         show(result, as_json)
         return
 
-    from encompassing_plugins.ordinal.compare import compare_copulas
-    from encompassing_plugins.ordinal.report.comparison import Compared
+    from encompassing_plugins.ordinal.diagnosis.other_copulas import compare_copulas
+    from encompassing_plugins.ordinal.display.copula_table import Compared
 
     comparison = compare_copulas(result.table, **run | {"rng": result.seed})
     if report:
-        from encompassing_plugins.ordinal.report.table import table_report
+        from encompassing_plugins.ordinal.display.report import table_report
 
         write_files({report: table_report(result, comparison, source=file.name, preset=preset)})
         tell(f"Wrote {report}.")

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
+from encompassing.execution.seeds import RngLike
 from encompassing.results.result import EncompassingResult
 from encompassing.results.text import answered
-from encompassing.seeds import RngLike
 from encompassing.validation import require_choice
-from encompassing_plugins.ordinal.estimate import Polychoric, polychoric
-from encompassing_plugins.ordinal.presets import default_test, paper_test
-from encompassing_plugins.reading.crosstab import Crosstab, as_crosstab
+from encompassing_plugins.data.crosstab import Crosstab
+from encompassing_plugins.ordinal.estimation.polychoric import Polychoric, polychoric
+from encompassing_plugins.ordinal.testing.presets import default_test, paper_test
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from encompassing_plugins.ordinal.diagnosis import Diagnosis
-    from encompassing_plugins.ordinal.misfit import Misfit
-    from encompassing_plugins.ordinal.residuals import Residuals
+    from encompassing_plugins.ordinal.diagnosis.kind import Diagnosis
+    from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
+    from encompassing_plugins.ordinal.diagnosis.size import Misfit
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -43,27 +43,27 @@ class PolychoricResult(EncompassingResult):
     @cached_property
     def misfit(self) -> Misfit:
         """How large the misfit is: the RMSEA with its interval, and the share misplaced."""
-        from encompassing_plugins.ordinal.misfit import Misfit, Misfits
+        from encompassing_plugins.ordinal.diagnosis.size import Misfit, Misfits
 
         return Misfit() if self.pvalue is None else Misfits(self._residuals)[0]
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """The kind of misfit, which is "none" unless the test rejects, and the cells at fault."""
-        from encompassing_plugins.ordinal.diagnosis import diagnose
+        from encompassing_plugins.ordinal.diagnosis.kind import diagnose
 
         return diagnose(self._residuals, self.rejects).of(0, self.table)
 
     @cached_property
     def _residuals(self) -> Residuals:
-        from encompassing_plugins.ordinal.residuals import Residuals
+        from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
 
         return Residuals(self.table.counts[None], self.estimate.fit)
 
     def plot(self, ax: Axes | None = None, *, kind: str = "null") -> Axes:
         """Draw the "null" distribution, the two "posteriors" or the table's "residuals"."""
         from encompassing.results.plots import plot_null_distribution, plot_posteriors
-        from encompassing_plugins.ordinal.plots import plot_residuals
+        from encompassing_plugins.ordinal.display.plots import plot_residuals
 
         require_choice("plot", "kind", kind, ("null", "posteriors", "residuals"))
         if kind == "residuals":
@@ -99,7 +99,7 @@ class PolychoricResult(EncompassingResult):
     def _repr_html_(self) -> str:
         from encompassing.reports.page import render
 
-        return render("encompassing_plugins.ordinal.report/notebook.html", result=self)
+        return render("encompassing_plugins.ordinal.display/notebook.html", result=self)
 
 
 def polychoric_test(
@@ -115,7 +115,7 @@ def polychoric_test(
     `preset="paper"` is the test of Almeida and Mouchart (2007) as published.
     """
     require_choice("polychoric_test", "preset", preset, ("default", "paper"))
-    table = as_crosstab(counts)
+    table = Crosstab.of(counts)
     test = paper_test(*table.counts.shape) if preset == "paper" else default_test()
     result = test.run(table, n_resamples=n_resamples, rng=rng, n_jobs=n_jobs)
     return PolychoricResult.extending(result, table=table)

@@ -1,6 +1,6 @@
 """The studies published by Almeida and Mouchart (2005, 2007), computed again."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl

@@ -10,7 +10,7 @@ from encompassing.arrays import Array, Rng
 from encompassing.errors import ParameterError
 from encompassing.limits import MAX_CATEGORIES, MAX_OBSERVATIONS, require_at_most
 from encompassing.validation import instance_of, is_whole, one_of, satisfies
-from encompassing_plugins.ordinal.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 
 _categories = satisfies(
     lambda k: is_whole(k, 2) and k <= MAX_CATEGORIES, f"a whole number from 2 to {MAX_CATEGORIES}"

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.combinations import tail_probability
-from encompassing.evaluations.simulation import Simulation
+from encompassing.execution.seeds import RngLike, seed_from
+from encompassing.procedure.combinations import tail_probability
+from encompassing.procedure.simulation import Simulation
 from encompassing.results.result import LEVEL
-from encompassing.seeds import RngLike, seed_from
 from encompassing_plugins.papers.comparison import (
     STANDARD_ERRORS,
     Figure,

@@ -4,10 +4,10 @@ import itertools
 import math
 
 from encompassing.arrays import Array
-from encompassing.evaluations.simulation import Simulation
+from encompassing.execution.seeds import RngLike, seed_from
 from encompassing.power.rates import Z95, adjusted_rate, wilson
+from encompassing.procedure.simulation import Simulation
 from encompassing.results.result import LEVEL
-from encompassing.seeds import RngLike, seed_from
 from encompassing_plugins.papers.comparison import (
     STANDARD_ERRORS,
     Figure,

@@ -7,12 +7,12 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.evaluations.simulation import Simulation
-from encompassing.experiment import Experiment
-from encompassing.parallel import run_pieces
+from encompassing.execution.blocks import run_pieces
+from encompassing.execution.seeds import stream
+from encompassing.experiments.experiment import Experiment
+from encompassing.procedure.simulation import Simulation
 from encompassing.runner import EncompassingTest
-from encompassing.seeds import stream
-from encompassing_plugins.ordinal.presets import paper_test
+from encompassing_plugins.ordinal.testing.presets import paper_test
 
 
 @attrs.frozen(eq=False)

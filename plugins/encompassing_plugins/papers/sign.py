@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from encompassing.evaluations.exact import Enumerated, Exact
+from encompassing.procedure.exact import Enumerated, Exact
 from encompassing.runner import EncompassingTest
 from encompassing_plugins.binary.maps import Sign
 from encompassing_plugins.binary.nulls import Normal
 from encompassing_plugins.dirichlet.bptv import ManifestExpectation
-from encompassing_plugins.dirichlet.identity import Identity
 from encompassing_plugins.dirichlet.process import DirichletProcess
 from encompassing_plugins.divergences.wasserstein import Wasserstein
+from encompassing_plugins.functionals.identity import Identity
 from encompassing_plugins.papers.comparison import Figure, Reproduction, Row
 
 # By n: the statistic's largest value, mean and standard deviation.

@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.parallel import run_pieces
-from encompassing.seeds import RngLike, seed_from, stream
+from encompassing.execution.blocks import run_pieces
+from encompassing.execution.seeds import RngLike, seed_from, stream
 from encompassing_plugins.papers.comparison import (
     STANDARD_ERRORS,
     Figure,

@@ -8,18 +8,17 @@ import attrs
 import numpy as np
 
 from encompassing.errors import DataError, ParameterError
+from encompassing_plugins.data.coding import Coding
+from encompassing_plugins.data.crosstab import Crosstab
+from encompassing_plugins.data.names import Names
+from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.reading.coding.assemble import assemble
-from encompassing_plugins.reading.coding.request import Coding, as_list, is_vector
-from encompassing_plugins.reading.crosstab import Crosstab
-from encompassing_plugins.reading.names import Names
+from encompassing_plugins.reading.coding.request import as_list, is_vector
 from encompassing_plugins.reading.sources.column import Settled, Sheet, from_index
 from encompassing_plugins.reading.sources.formats import as_path
 from encompassing_plugins.reading.sources.frames import Whole, frame_sheet
 from encompassing_plugins.reading.sources.respondents import file_sheet
-from encompassing_plugins.reading.survey import Survey
-from encompassing_plugins.reading.table_file import refuse_crosstab
-
-__all__ = ["Coding", "as_survey", "read_survey"]
+from encompassing_plugins.reading.tables.file import refuse_crosstab
 
 
 def read_survey(

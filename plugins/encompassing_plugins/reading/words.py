@@ -4,23 +4,15 @@ import functools
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from encompassing.results.text import shorten
+from encompassing_plugins.data.names import clean
 
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
-_SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _SIGNS = str.maketrans("−–—‑’‘´`“”", "----''''\"\"")
 # Between the words of "EducationLevel", and the size in "race_5cat".
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|\d+(?=cat)")
 _NUMBER = re.compile(r"'?([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(?:,00?)?")
-
-
-def clean(text: str) -> str:
-    """One line of text, with nothing in it that a terminal would obey."""
-    return unicodedata.normalize("NFC", _SPACE.sub(" ", _INVISIBLE.sub("", text)).strip())
 
 
 def fold(text: str) -> str:
@@ -44,12 +36,6 @@ def to_number(text: str) -> float | None:
     """The number that `text` spells. A comma is no decimal mark: "1,2" may be two answers."""
     found = _NUMBER.fullmatch(fold(text)) if len(text) < 64 else None
     return float(found[1]) if found else None
-
-
-def listing(texts: Iterable[str], most: int = 12) -> str:
-    """Some names or labels, for a message."""
-    shown = [shorten(text) for text in texts]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
 
 
 @functools.cache

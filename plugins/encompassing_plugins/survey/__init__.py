@@ -1,25 +1,25 @@
 """Many items: the polychoric matrix and the joint test of a questionnaire."""
 
-from encompassing.hooks import hookimpl
+from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl
 def encompassing_components() -> list[str]:
     return [
-        f"{__name__}.latent:MultivariateGaussian",
-        f"{__name__}.questionnaire:Questionnaire",
-        f"{__name__}.item_misfit:QuestionnaireMisfit",
-        f"{__name__}.step_down:StepDown",
+        f"{__name__}.model.null:QuestionnaireNull",
+        f"{__name__}.model.gaussian:MultivariateGaussian",
+        f"{__name__}.testing.questionnaire:Questionnaire",
+        f"{__name__}.testing.misfit:QuestionnaireMisfit",
+        f"{__name__}.testing.step_down:StepDown",
     ]
 
 
 @hookimpl
 def encompassing_functions() -> list[str]:
     return [
-        "encompassing_plugins.reading.load:read_survey",
-        f"{__name__}.matrix:polychoric_matrix",
+        f"{__name__}.estimation.matrix:polychoric_matrix",
         f"{__name__}.joint_test:survey_test",
-        f"{__name__}.plots:plot_pairs",
+        f"{__name__}.display.plots:plot_pairs",
     ]
 
 

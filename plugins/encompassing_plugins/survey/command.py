@@ -16,7 +16,7 @@ from encompassing.outputs import require_writable, write_files
 from encompassing_plugins.reading.options import coding_options
 
 if TYPE_CHECKING:
-    from encompassing_plugins.survey.copulas import SurveyCopulas
+    from encompassing_plugins.survey.diagnosis.other_copulas import SurveyCopulas
     from encompassing_plugins.survey.result import SurveyResult
 
 
@@ -49,7 +49,7 @@ def survey(
 
     FILE has one row a respondent: CSV, TSV, Excel, SPSS or Stata.
     """
-    from encompassing_plugins.survey.saving import require_savable, saved_texts
+    from encompassing_plugins.survey.export.saving import require_savable, saved_texts
 
     pages = [report] if report else []
     if save:
@@ -57,7 +57,7 @@ def survey(
     else:
         require_writable(pages, inputs=[file])
     if copulas:
-        from encompassing_plugins.survey.copulas import require_unweighted
+        from encompassing_plugins.survey.diagnosis.other_copulas import require_unweighted
 
         require_unweighted(coding["weights"] is not None)
 
@@ -65,14 +65,14 @@ def survey(
 
     data = read_survey(file, **coding)
 
+    from encompassing_plugins.survey.display.summary import Summary
     from encompassing_plugins.survey.joint_test import survey_test
-    from encompassing_plugins.survey.summary import Summary
 
     result = survey_test(data, n_resamples=n_resamples, rng=rng, n_jobs=n_jobs)
     best = result.best_copulas(n_jobs=n_jobs) if copulas else None
     texts = saved_texts(result, save, best) if save else {}
     if report:
-        from encompassing_plugins.survey.report.page import survey_report
+        from encompassing_plugins.survey.display.report import survey_report
 
         texts[report] = survey_report(result, best, n_jobs=n_jobs)
     if texts:

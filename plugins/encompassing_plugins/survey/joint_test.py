@@ -5,24 +5,24 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from encompassing.calibrations import FittedNull
-from encompassing.evaluations.large_sample import LargeSample
+from encompassing.execution.seeds import RngLike
+from encompassing.procedure.calibrations import FittedNull
+from encompassing.procedure.large_sample import LargeSample
 from encompassing.results.result import EncompassingResult
 from encompassing.runner import EncompassingTest
-from encompassing.seeds import RngLike
+from encompassing_plugins.data.coding import Coding
+from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.dirichlet.bootstrap import BayesianBootstrap
 from encompassing_plugins.dirichlet.bptv import ManifestExpectation
 from encompassing_plugins.divergences.shift import Shift
 from encompassing_plugins.ordinal.table_test import polychoric_test
-from encompassing_plugins.reading.load import Coding, as_survey
-from encompassing_plugins.reading.survey import Survey
-from encompassing_plugins.survey.cohort import Cohort
-from encompassing_plugins.survey.item_misfit import QuestionnaireMisfit
-from encompassing_plugins.survey.latent import MultivariateGaussian
-from encompassing_plugins.survey.matrix import PolychoricMatrix
-from encompassing_plugins.survey.questionnaire import Questionnaire, SurveyExperiment
+from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix
+from encompassing_plugins.survey.model.gaussian import MultivariateGaussian
 from encompassing_plugins.survey.result import SurveyResult
-from encompassing_plugins.survey.step_down import Findings, StepDown
+from encompassing_plugins.survey.testing.cohort import Cohort
+from encompassing_plugins.survey.testing.misfit import QuestionnaireMisfit
+from encompassing_plugins.survey.testing.questionnaire import Questionnaire, SurveyExperiment
+from encompassing_plugins.survey.testing.step_down import Findings, StepDown
 
 _MANY_SILENT = 0.05
 
@@ -41,7 +41,7 @@ def survey_test(
     `data` has one row a respondent, with NaN for no answer. `group`, a column or one label a row,
     fits and tests each group apart. `read_survey` describes the other keywords.
     """
-    survey = as_survey(data, group=group, **coding)
+    survey = Survey.of(data, group=group, **coding)
     run: dict[str, Any] = {"n_resamples": n_resamples, "rng": rng, "n_jobs": n_jobs}
     test = EncompassingTest(
         null=MultivariateGaussian(len(survey.items)),

@@ -14,22 +14,26 @@ from encompassing.arrays import Array
 from encompassing.errors import DataError, ParameterError
 from encompassing.outputs import require_writable, write_files
 from encompassing.results.result import EncompassingResult
+from encompassing_plugins.data.crosstab import Crosstab
+from encompassing_plugins.data.names import Names
+from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.ordinal.table_test import PolychoricResult
-from encompassing_plugins.reading.crosstab import Crosstab
-from encompassing_plugins.reading.names import Names
-from encompassing_plugins.reading.survey import Survey
-from encompassing_plugins.survey import wording
-from encompassing_plugins.survey.cohort import Cohort
 from encompassing_plugins.survey.columns import Columns, frame, records
-from encompassing_plugins.survey.matrix import PolychoricMatrix
-from encompassing_plugins.survey.size_and_kind import SurveyDiagnosis, SurveyMisfit, measure_pairs
-from encompassing_plugins.survey.step_down import Findings
+from encompassing_plugins.survey.diagnosis.pair_misfit import (
+    SurveyDiagnosis,
+    SurveyMisfit,
+    measure_pairs,
+)
+from encompassing_plugins.survey.display import wording
+from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix
+from encompassing_plugins.survey.testing.cohort import Cohort
+from encompassing_plugins.survey.testing.step_down import Findings
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-    from encompassing_plugins.survey.copulas import SurveyCopulas
+    from encompassing_plugins.survey.diagnosis.other_copulas import SurveyCopulas
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -185,7 +189,11 @@ class SurveyResult(EncompassingResult):
 
     def best_copulas(self, *, n_jobs: int = -1) -> SurveyCopulas:
         """Refit every pair under the copula with the least BIC, to see how the matrix moves."""
-        from encompassing_plugins.survey.copulas import SurveyCopulas, fit_pairs, require_unweighted
+        from encompassing_plugins.survey.diagnosis.other_copulas import (
+            SurveyCopulas,
+            fit_pairs,
+            require_unweighted,
+        )
 
         require_unweighted(self.survey.weights is not None)
         fits = [cohort.pairs for cohort in self.cohorts]
@@ -195,13 +203,13 @@ class SurveyResult(EncompassingResult):
         self, ax: Axes | None = None, *, kind: str | None = None, group: object = None
     ) -> Axes:
         """Draw the map of pairs, as `plot_pairs` does, or the "null" distribution."""
-        from encompassing_plugins.survey.plots import plot_pairs
+        from encompassing_plugins.survey.display.plots import plot_pairs
 
         return super().plot(ax) if kind == "null" else plot_pairs(self, ax, kind=kind, group=group)
 
     def save(self, folder: str | PathLike[str], copulas: SurveyCopulas | None = None) -> None:
         """Write the matrix, thresholds, pairs and recoded answers as CSV: all of them, or none."""
-        from encompassing_plugins.survey.saving import require_savable, saved_texts
+        from encompassing_plugins.survey.export.saving import require_savable, saved_texts
 
         self._require_own(copulas)
         require_savable(Path(folder), copulas=copulas is not None, inputs=self._inputs)
@@ -211,7 +219,7 @@ class SurveyResult(EncompassingResult):
         self, path: str | PathLike[str], copulas: SurveyCopulas | None = None, *, n_jobs: int = -1
     ) -> None:
         """Write the one-page HTML report."""
-        from encompassing_plugins.survey.report.page import survey_report
+        from encompassing_plugins.survey.display.report import survey_report
 
         self._require_own(copulas)
         require_writable([Path(path)], inputs=self._inputs)
@@ -247,12 +255,12 @@ class SurveyResult(EncompassingResult):
         return self.overview() | {"pairs": list(records(self.pair_columns))}
 
     def __str__(self) -> str:
-        from encompassing_plugins.survey.summary import Summary
+        from encompassing_plugins.survey.display.summary import Summary
 
         return str(Summary(self))
 
     def _repr_html_(self) -> str:
         from encompassing.reports.page import render
-        from encompassing_plugins.survey.summary import Summary
+        from encompassing_plugins.survey.display.summary import Summary
 
-        return render("encompassing_plugins.survey.report/notebook.html", summary=Summary(self))
+        return render("encompassing_plugins.survey.display/notebook.html", summary=Summary(self))

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from encompassing_plugins.ordinal.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 from tests.plugins.reading.helpers import INPUTS
 
 HOSTILE = ["<script>alert(1)</script>", "{{ 7*7 }} {% x %}", r"$\frac{ and $5", "=1+1\x1b[31m 同意"]

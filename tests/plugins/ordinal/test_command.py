@@ -5,7 +5,7 @@ import pytest
 
 import encompassing as enc
 from encompassing_plugins.ordinal import table_test
-from encompassing_plugins.ordinal.report import table as report_module
+from encompassing_plugins.ordinal.display import report as report_module
 from tests.plugins.displays import command, strict_json
 from tests.plugins.ordinal.awkward import HOSTILE, stored
 from tests.plugins.ordinal.naive import MIGRAINE

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.ordinal.compare import FAMILIES
+from encompassing_plugins.ordinal.diagnosis.other_copulas import FAMILIES
 from tests.plugins.ordinal.test_families import sampled_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 import encompassing as enc
-from encompassing_plugins.ordinal.diagnosis import diagnose
-from encompassing_plugins.ordinal.residuals import Residuals
-from encompassing_plugins.reading.crosstab import as_crosstab
+from encompassing_plugins.ordinal.diagnosis.kind import diagnose
+from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
+from encompassing_plugins.reading.tables.counts import as_crosstab
 from tests.benchmarks import alternatives
 from tests.plugins.ordinal.awkward import EDGE_CASES, gaussian_cells, padded, stored
 from tests.plugins.ordinal.naive import MIGRAINE

@@ -8,8 +8,8 @@ from scipy.integrate import quad
 from scipy.special import ndtr, ndtri
 
 import encompassing as enc
-from encompassing_plugins.ordinal.copula import Copula
-from encompassing_plugins.ordinal.presets import default_test
+from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.testing.presets import default_test
 
 MEMBERS = [
     (enc.StudentCopula(), [0.5, 1 / 4]),

@@ -4,8 +4,8 @@ from hypothesis import given
 from scipy import stats
 
 import encompassing as enc
-from encompassing_plugins.ordinal.fit import fit_tables
-from encompassing_plugins.ordinal.gaussian_kernels import hermite_scores
+from encompassing_plugins.ordinal.estimation.table_fit import fit_tables
+from encompassing_plugins.ordinal.families.gaussian_kernels import hermite_scores
 from tests.plugins.ordinal import naive
 
 GAUSSIAN = enc.GaussianCopula()

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import encompassing as enc
-from encompassing_plugins.ordinal.fit import fit_tables
-from encompassing_plugins.ordinal.presets import paper_test
-from encompassing_plugins.ordinal.smooth import smooth_components
+from encompassing_plugins.ordinal.estimation.table_fit import fit_tables
+from encompassing_plugins.ordinal.testing.presets import paper_test
+from encompassing_plugins.ordinal.testing.smooth_misfit import smooth_components
 from tests.plugins.ordinal.naive import tables
 
 GAUSSIAN = enc.GaussianCopula()

@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 
 import encompassing as enc
 from encompassing_plugins.papers.migraine import MIGRAINE
-from tests.framework.partition.maps import composed
+from tests.framework.simulated.maps import composed
 
 
 @attrs.frozen

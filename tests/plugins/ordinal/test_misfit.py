@@ -7,8 +7,8 @@ import pytest
 from scipy import optimize, stats
 
 import encompassing as enc
-from encompassing_plugins.ordinal.misfit import Misfit, Misfits, noncentrality
-from encompassing_plugins.ordinal.residuals import Residuals
+from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
+from encompassing_plugins.ordinal.diagnosis.size import Misfit, Misfits, noncentrality
 from tests.plugins.ordinal.awkward import EDGE_CASES, gaussian_cells, padded, stored
 from tests.plugins.ordinal.naive import MIGRAINE
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.ordinal.report.table import table_report
-from encompassing_plugins.reading.crosstab import Crosstab
+from encompassing_plugins.data.crosstab import Crosstab
+from encompassing_plugins.ordinal.display.report import table_report
 from tests.plugins.displays import (
     Page,
     assert_in_order,

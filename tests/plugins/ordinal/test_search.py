@@ -5,10 +5,10 @@ import pytest
 from scipy.special import xlogy
 
 import encompassing as enc
-from encompassing_plugins.ordinal import search
-from encompassing_plugins.ordinal.fit import margins
-from encompassing_plugins.ordinal.search import closest_by_search
-from encompassing_plugins.ordinal.steps import absolute_step, quadratic_step
+from encompassing_plugins.ordinal.estimation.table_fit import margins
+from encompassing_plugins.ordinal.families import closest_member as search
+from encompassing_plugins.ordinal.families.closest_member import closest_by_search
+from encompassing_plugins.ordinal.families.trust_region import absolute_step, quadratic_step
 from tests.plugins.ordinal.test_families import COLUMNS, FAMILIES, MEMBERS, ROWS
 
 LOSSES = ["kl", "l1", "l2"]

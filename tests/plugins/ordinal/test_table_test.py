@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.ordinal.presets import default_test, paper_test
+from encompassing_plugins.ordinal.testing.presets import default_test, paper_test
 from tests.plugins.ordinal.awkward import stored
 from tests.plugins.ordinal.naive import MIGRAINE
 from tests.plugins.reading.helpers import INPUTS

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from encompassing.cli.main import main
-from encompassing.evaluations.simulation import Simulation
+from encompassing.procedure.simulation import Simulation
 from encompassing_plugins.papers.generators import PossibilityA
 from encompassing_plugins.papers.series import Series, statistics_of
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from encompassing.errors import EncompassingError
-from encompassing_plugins.reading.crosstab import as_crosstab
 from encompassing_plugins.reading.load import as_survey, read_survey
-from encompassing_plugins.reading.table_file import read_table
+from encompassing_plugins.reading.tables.counts import as_crosstab
+from encompassing_plugins.reading.tables.file import read_table
 from tests.plugins.reading.helpers import AGREE, answers
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

@@ -16,7 +16,7 @@ from encompassing.errors import LimitError
 from encompassing.limits import MAX_FILE_BYTES
 from encompassing_plugins.reading.load import read_survey
 from encompassing_plugins.reading.sources import column, delimited, respondents
-from encompassing_plugins.reading.table_file import read_table
+from encompassing_plugins.reading.tables.file import read_table
 from tests.plugins.reading.helpers import AGREE, INPUTS, answers, names, refusal, worded
 
 FRAME = answers(60, 3)

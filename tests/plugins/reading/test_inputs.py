@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from encompassing_plugins.reading.crosstab import as_crosstab
 from encompassing_plugins.reading.load import read_survey
-from encompassing_plugins.reading.table_file import read_table
+from encompassing_plugins.reading.tables.counts import as_crosstab
+from encompassing_plugins.reading.tables.file import read_table
 from tests.plugins.reading.helpers import (
     AGREE,
     BASELINE,

@@ -3,8 +3,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from encompassing_plugins.reading.crosstab import as_crosstab
-from encompassing_plugins.reading.table_file import read_table
+from encompassing_plugins.reading.tables.counts import as_crosstab
+from encompassing_plugins.reading.tables.file import read_table
 from tests.plugins.reading.helpers import AGREE, BASELINE, INPUTS, answers, refusal, worded
 
 COUNTS = [[30, 12, 4], [11, 25, 9], [0, 8, 1234]]

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 import encompassing as enc
+from encompassing_plugins.data.survey import Item
 from encompassing_plugins.reading.load import as_survey
-from encompassing_plugins.reading.survey import Item
 from tests.plugins.displays import command, strict_json
 from tests.plugins.reading.helpers import answers
 

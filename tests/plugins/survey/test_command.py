@@ -9,7 +9,7 @@ import pytest
 
 import encompassing as enc
 from encompassing_plugins.survey import joint_test
-from encompassing_plugins.survey.report import page
+from encompassing_plugins.survey.display import report as page
 from tests.plugins.reading.helpers import AGREE, EXAMPLES, INPUTS, answers
 from tests.plugins.survey.shown import analysed, as_json, flat, survey
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from encompassing_plugins.survey.counting import Answers
-from encompassing_plugins.survey.triples import standardised_residuals
+from encompassing_plugins.survey.estimation.counting import Answers
+from encompassing_plugins.survey.testing.triples import standardised_residuals
 
 
 @pytest.mark.parametrize("weighted", [False, True])

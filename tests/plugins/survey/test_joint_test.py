@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import encompassing as enc
-from encompassing.evaluations.base import Statistics
-from encompassing_plugins.survey.step_down import _Scorer
+from encompassing.procedure.evaluation import Statistics
+from encompassing_plugins.survey.testing.step_down import _Scorer
 from tests.benchmarks.survey_level import survey
 
 

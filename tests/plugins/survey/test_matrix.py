@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.survey.latent import nearby_root
+from encompassing_plugins.survey.model.gaussian import nearby_root
 from tests.benchmarks.survey_level import survey
 from tests.plugins.reading.helpers import INPUTS
 

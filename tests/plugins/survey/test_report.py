@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.reading.survey import Skipped
+from encompassing_plugins.data.survey import Skipped
 from tests.plugins.displays import (
     Page,
     assert_in_order,

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.survey import saving
+from encompassing_plugins.survey.export import saving
 from tests.plugins.reading.helpers import AGREE, EXAMPLES, answers, worded
 from tests.plugins.survey.shown import HOSTILE, analysed, hostile
 

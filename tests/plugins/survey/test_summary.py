@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.reading.survey import Item, Skipped, Survey
-from encompassing_plugins.survey import wording
-from encompassing_plugins.survey.size_and_kind import SurveyDiagnosis
+from encompassing_plugins.data.survey import Item, Skipped, Survey
+from encompassing_plugins.survey.diagnosis.pair_misfit import SurveyDiagnosis
+from encompassing_plugins.survey.display import wording
 from tests.plugins.displays import Page
 from tests.plugins.reading.helpers import AGREE, answers, worded
 from tests.plugins.survey.shown import HOSTILE, analysed, flat, heavy_tailed, hostile

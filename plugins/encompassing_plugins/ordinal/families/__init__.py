@@ -1,1 +1,1 @@
-"""Copulas other than the Gaussian."""
+"""Copulas: the null models of a table, and how each finds its closest member."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from encompassing.arrays import Array, Rng
 from encompassing.validation import one_of
+from encompassing_plugins.ordinal.families.priors import ScaledBeta
 from encompassing_plugins.ordinal.families.quadrants import Cuts, QuadrantCopula
-from encompassing_plugins.ordinal.priors import ScaledBeta
 
 #: The formulas are 0 / 0 at independence and at perfect dependence, so τ stops this short.
 _MARGIN = 1e-14

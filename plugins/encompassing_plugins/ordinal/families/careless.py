@@ -4,9 +4,9 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing_plugins.ordinal.copula import Copula
-from encompassing_plugins.ordinal.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.priors import ScaledBeta
+from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.families.priors import ScaledBeta
 
 _ATTENTIVE = GaussianCopula()
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing_plugins.ordinal.copula import Copula
+from encompassing_plugins.ordinal.families.copula import Copula
 
 _LEAST_TAIL = 1e-100
 

@@ -13,13 +13,13 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.compiled import inlined, kernel
-from encompassing.experiment import Loss
-from encompassing_plugins.ordinal.elementary import exp, log
+from encompassing.execution.compiled import inlined, kernel
+from encompassing.experiments.experiment import Loss
+from encompassing_plugins.ordinal.families.closest_member import closest_by_search
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.families.priors import ScaledBeta
 from encompassing_plugins.ordinal.families.quadrants import Cuts, QuadrantCopula
-from encompassing_plugins.ordinal.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.priors import ScaledBeta
-from encompassing_plugins.ordinal.search import closest_by_search
+from encompassing_plugins.ordinal.families.vector_math import exp, log
 
 # The trapezoidal rule in t for an integral over x = exp(t - exp(-t)), from 0 to infinity.
 _FIRST, _SPACING = -3.0, 0.4

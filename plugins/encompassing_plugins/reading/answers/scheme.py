@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import attrs
 
+from encompassing_plugins.data.survey import NO_ANSWER
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
 from encompassing_plugins.reading.answers.scales import is_scale_word, rank_labels
-from encompassing_plugins.reading.survey import NO_ANSWER
 
 _SEVERAL = re.compile(r"\d+(?: ?[,;|] ?\d+)+|\[.*,.*\]")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b.*|\d{1,2}:\d\d.*")

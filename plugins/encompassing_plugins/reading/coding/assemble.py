@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encompassing.errors import DataError
+from encompassing.results.text import listing
+from encompassing_plugins.data.coding import Coding
+from encompassing_plugins.data.design import SamplingDesign
+from encompassing_plugins.data.survey import NO_ANSWER, Item, Skipped, Survey
 from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate
 from encompassing_plugins.reading.coding.doubts import Doubts
@@ -17,11 +21,10 @@ from encompassing_plugins.reading.coding.items import (
     require_orders_used,
     require_two_items,
 )
-from encompassing_plugins.reading.coding.request import Coding, Request, resolve
-from encompassing_plugins.reading.coding.rows import RowFacts
+from encompassing_plugins.reading.coding.request import Request, resolve
+from encompassing_plugins.reading.coding.row_facts import RowFacts
 from encompassing_plugins.reading.sources.column import Column, Sheet, translate
-from encompassing_plugins.reading.survey import NO_ANSWER, Item, Skipped, Survey
-from encompassing_plugins.reading.words import is_named_like, listing
+from encompassing_plugins.reading.words import is_named_like
 
 _MOST_FILTER_VALUES = 15
 
@@ -57,7 +60,15 @@ def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> S
         items=tuple(item for item in items.values() if item.counts),
         codes=codes.T,
         frequencies=facts.frequencies,
-        weights=facts.weights,
+        design=None
+        if facts.weights is None
+        else SamplingDesign(
+            facts.weights,
+            np.arange(len(facts.weights)),
+            np.zeros(len(facts.weights), np.intp),
+            {"weights": "weight"},
+        ),
+        kept=kept,
         groups=facts.groups,
         group_labels=tuple(facts.group_labels),
         skipped=tuple(Skipped(names[j], why) for j, why in sorted((skipped | facts.taken).items())),

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
 from encompassing_plugins.reading.answers.strays import scale_points
 from encompassing_plugins.reading.coding.candidate import Candidate
-from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.words import plain
 
 _LEAST_BLOCK = 3

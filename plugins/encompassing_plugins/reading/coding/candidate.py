@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from encompassing.limits import MAX_CATEGORIES
+from encompassing.results.text import listing
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
 from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
 from encompassing_plugins.reading.answers.scheme import Rules, Scheme, make_scheme
@@ -12,7 +13,6 @@ from encompassing_plugins.reading.answers.strays import stray_codes
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import write_order
 from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column
-from encompassing_plugins.reading.words import listing
 
 EMPTY = "no answers"
 

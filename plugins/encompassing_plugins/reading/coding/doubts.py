@@ -7,10 +7,9 @@ from typing import NamedTuple
 import attrs
 
 from encompassing.errors import DataError, EncompassingError
-from encompassing.results.text import counted
+from encompassing.results.text import counted, listing
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.coding.request import write_order
-from encompassing_plugins.reading.names import Names
-from encompassing_plugins.reading.words import listing
 
 _ABOUT_COLUMNS = ("items", "exclude", "count_column", "weights")
 _TAKE_ONE = ("count_column", "weights")

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from encompassing.errors import DataError, LimitError, ParameterError
 from encompassing.limits import MAX_ITEMS, require_at_most
 from encompassing.results.text import shorten
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate, mark_strays
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request, write_order
 from encompassing_plugins.reading.coding.selection import non_items, reason_by_name
-from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.sources.column import Sheet
 from encompassing_plugins.reading.words import is_named_like
 

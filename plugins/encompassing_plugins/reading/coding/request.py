@@ -2,34 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 import attrs
 import numpy as np
 
 from encompassing.errors import ParameterError
+from encompassing_plugins.data.coding import Coding
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
 from encompassing_plugins.reading.answers.scheme import Rules
-from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.sources.column import Sheet
 from encompassing_plugins.reading.words import show
 
-Code = str | float
 # The columns that a rule is for, or None for every item.
 _Scope = list[int] | None
-
-
-class Coding(TypedDict, total=False):
-    """The keywords that say how to read a questionnaire. `read_survey` describes them."""
-
-    items: str | Iterable[str] | None
-    exclude: str | Iterable[str] | None
-    listwise: bool
-    missing: Code | Iterable[Code] | Mapping[str, Any] | None
-    keep: Code | Iterable[Code] | Mapping[str, Any] | None
-    order: str | Iterable[Any] | Mapping[str, Any] | None
-    count_column: Any
-    weights: Any
 
 
 @attrs.frozen

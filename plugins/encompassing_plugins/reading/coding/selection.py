@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
 from encompassing_plugins.reading.coding.blocks import in_blocks, scale_keys, stem_of
 from encompassing_plugins.reading.coding.candidate import Candidate
 from encompassing_plugins.reading.coding.rankings import rankings
-from encompassing_plugins.reading.names import Names
 from encompassing_plugins.reading.words import is_named_like, vocabulary
 
 _TICK_BOX = re.compile(r".+___\w+|.+\(choice=.*\)")  # as REDCap names them

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from encompassing.limits import MAX_ITEMS, MAX_RESPONDENTS, require_at_most, require_memory
-from encompassing_plugins.reading.names import Names
+from encompassing_plugins.data.names import Names
 
 # Well above the limit on categories, since one answer may have several spellings.
 MAX_DISTINCT = 250

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from encompassing.errors import DataError
-from encompassing_plugins.reading.names import Names
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.sources.column import (
     Column,
     Sheet,

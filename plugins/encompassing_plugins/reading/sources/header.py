@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import attrs
 
 from encompassing.errors import DataError
+from encompassing.results.text import listing
 from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.answers.scales import is_answer, is_scale_word
-from encompassing_plugins.reading.words import listing, to_number
+from encompassing_plugins.reading.words import to_number
 
 _NOT_NAMES = {"", "Response", "Open-Ended Response"}
 IF_TABLE = "If the file is a cross-table of counts, use `encompassing table` (read_table)."

@@ -16,7 +16,7 @@ import pyreadstat
 
 from encompassing.errors import EncompassingError
 from encompassing.limits import require_memory
-from encompassing_plugins.reading.names import Names
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.sources.column import (
     Labelled,
     Sheet,

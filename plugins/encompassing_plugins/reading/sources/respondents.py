@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from encompassing.errors import DataError, EncompassingError
-from encompassing_plugins.reading.names import Names
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.sources.column import Sheet, require_few_columns, require_room
 from encompassing_plugins.reading.sources.formats import Format, Rows, file_format
 from encompassing_plugins.reading.sources.frames import Whole

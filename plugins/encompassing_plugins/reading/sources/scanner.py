@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from encompassing.compiled import kernel
+from encompassing.execution.compiled import kernel
 
 _NEWLINE, _SPACE, _QUOTE = 10, 32, 34
 _SEED, _MIXER = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)

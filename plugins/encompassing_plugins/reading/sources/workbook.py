@@ -11,12 +11,12 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 
 from encompassing.errors import DataError, LimitError
 from encompassing.limits import require_memory
+from encompassing_plugins.data.names import clean
 from encompassing_plugins.reading.sources.formats import (
     LOCKED,
     refusing_damage,
     require_small_file,
 )
-from encompassing_plugins.reading.words import clean
 
 _ROW = re.compile(rb'c r="[A-Z]+(\d{1,9})"')
 _COLUMN = re.compile(rb'c r="([A-Z]{1,3})\d+"[^>/]*>')

@@ -1,0 +1,1 @@
+"""How plugins offer names, and how those load on first use."""

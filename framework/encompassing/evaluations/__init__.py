@@ -1,1 +1,0 @@
-"""Ways to obtain the two posteriors and compare them."""

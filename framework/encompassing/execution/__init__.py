@@ -1,0 +1,1 @@
+"""Blocks of work, and where and how they run."""

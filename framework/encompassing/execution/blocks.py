@@ -1,0 +1,95 @@
+"""Spread numbered pieces of one job over workers."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any, Generic, TypeVar
+
+import attrs
+
+from encompassing.errors import ParameterError
+from encompassing.execution.progress import tracked
+from encompassing.execution.threads import in_threads, thread_pools
+from encompassing.validation import is_whole
+
+Piece = TypeVar("Piece")
+
+_PIECES_A_WAVE = 16
+_inside_piece = ContextVar("inside_piece", default=False)
+
+
+def require_workers(n_jobs: int) -> None:
+    if not is_whole(n_jobs, -1024) or n_jobs == 0:
+        raise ParameterError(
+            f"n_jobs must be a number of workers, or -1 for every core, got {n_jobs!r}."
+        )
+
+
+def run_pieces(job: Callable[[int], Piece], count: int, n_jobs: int, label: str) -> Iterator[Piece]:
+    """Yield job(0), job(1), ... in order. The job is picklable and holds its own data and seed.
+
+    Pieces run in threads, or on the backend that `joblib.parallel_config` has chosen. Workers keep
+    only a few pieces ahead of the caller. A run inside a piece stays on that piece's worker.
+    """
+    require_workers(n_jobs)
+    if _inside_piece.get():
+        return map(job, range(count))
+    return tracked(_spread(job, count, n_jobs), count, label)
+
+
+def _spread(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[Piece]:
+    backend = _chosen_backend()
+    is_dask = hasattr(backend, "client")
+    if backend is not None and not is_dask:
+        n_jobs = backend.effective_n_jobs(n_jobs)
+    # BLAS adds in an order that depends on its number of threads, so every route gives it one.
+    with thread_pools().limit(limits=1):
+        if is_dask:
+            from encompassing.execution.cluster import on_workers
+
+            yield from on_workers(_Remote(job), count, n_jobs, backend)
+        elif n_jobs == 1 or count == 1:
+            yield from map(_Local(job), range(count))
+        elif backend is None or getattr(backend, "uses_threads", False):
+            yield from in_threads(_Local(job), count, n_jobs)
+        else:
+            yield from _in_waves(_Remote(job), count, n_jobs)
+
+
+def _chosen_backend() -> Any:
+    """Nobody has chosen one unless joblib is loaded, and a small job should not load it."""
+    if "joblib" not in sys.modules:
+        return None
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend(prefer="threads")[0]
+
+
+def _in_waves(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[Piece]:
+    """Left to itself joblib runs ahead of a slow caller, and holds every finished piece."""
+    import joblib
+
+    size = _PIECES_A_WAVE * n_jobs
+    with joblib.Parallel(n_jobs=n_jobs) as workers:
+        for start in range(0, count, size):
+            yield from workers(map(joblib.delayed(job), range(start, min(start + size, count))))
+
+
+@attrs.frozen(eq=False)
+class _Local(Generic[Piece]):
+    job: Callable[[int], Piece]
+
+    def __call__(self, index: int) -> Piece:
+        token = _inside_piece.set(True)
+        try:
+            return self.job(index)
+        finally:
+            _inside_piece.reset(token)
+
+
+class _Remote(_Local[Piece]):
+    """In another process pieces overlap at will, so none of them may lift the limit on BLAS."""
+
+    def __call__(self, index: int) -> Piece:
+        thread_pools().limit(limits=1)
+        return super().__call__(index)

@@ -1,0 +1,189 @@
+"""Run the pieces of a job on a Dask cluster."""
+
+import logging
+import pickle
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from encompassing.errors import EncompassingError, ParameterError
+from encompassing.execution.threads import PIECES_AHEAD
+from encompassing.validation import is_positive
+
+Piece = TypeVar("Piece")
+
+_ROLL_CALL_SECONDS = 1.0
+
+
+class ClusterError(EncompassingError):
+    """The cluster cannot be reached, or cannot finish the job."""
+
+
+@contextmanager
+def on_cluster(
+    address: str, *, timeout: float = 3.0, worker_timeout: float = 10.0
+) -> Iterator[Any]:
+    """Send the tests and studies inside the block to the Dask scheduler at `address`.
+
+    It waits `timeout` seconds for the scheduler, and `worker_timeout` whenever there is no
+    worker. It yields the `distributed.Client`.
+    """
+    # Given no address, Dask would start a cluster of its own.
+    if not isinstance(address, str) or not address.strip():
+        raise ParameterError(
+            f"A scheduler's address is text such as 'tcp://HOST:8786', got {address!r}."
+        )
+    if not (is_positive(timeout) and is_positive(worker_timeout)):
+        raise ParameterError(
+            f"on_cluster needs positive timeouts, got {timeout!r} and {worker_timeout!r}."
+        )
+    try:
+        import distributed
+    except ImportError as error:
+        raise ClusterError(
+            "A cluster needs Dask's 'distributed' package, which is not installed. "
+            'Install it with: pip install "encompassing[dask]"'
+        ) from error
+    import joblib
+
+    try:
+        client = distributed.Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise ClusterError(
+            f"No Dask scheduler answers at {address!r} ({error}). Check that it is running, and "
+            "give the address that it printed, such as 'tcp://HOST:8786'."
+        ) from error
+    options = {"client": client, "wait_for_workers_timeout": worker_timeout}
+    try:
+        with joblib.parallel_config(backend="dask", **options):
+            yield client
+    finally:
+        _close_quietly(client)
+
+
+def _close_quietly(client: Any) -> None:
+    """A client that is still looking for a lost scheduler logs a traceback as it closes."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        client.close()
+    finally:
+        log.disabled = was_disabled
+
+
+def on_workers(
+    job: Callable[[int], Piece], count: int, n_jobs: int, backend: Any
+) -> Iterator[Piece]:
+    """Yield job(0), job(1), ... in order, from the client of joblib's Dask `backend`.
+
+    The backend's own dispatch loses scattered data with a dead worker, and then waits for ever.
+    Here the job is the result of a task, which the scheduler can run again.
+    """
+    from distributed import KilledWorker
+
+    try:
+        # A task that waited for others could hold the last thread that might run them.
+        here = _inside_task()
+        yield from map(job, range(count)) if here else _in_order(job, count, n_jobs, backend)
+    except KilledWorker as error:
+        raise ClusterError(
+            "One piece of the job ended every worker that tried it. Give the workers more memory, "
+            "and see their logs."
+        ) from error
+    except (CancelledError, OSError) as error:
+        if backend.client.status == "running" and not isinstance(error, CancelledError):
+            raise
+        raise ClusterError(
+            "The Dask scheduler went away, or cancelled the job. Start it again and rerun."
+        ) from error
+
+
+def _inside_task() -> bool:
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return False
+    return True
+
+
+def _in_order(
+    job: Callable[[int], Piece], count: int, n_jobs: int, backend: Any
+) -> Iterator[Piece]:
+    def submit(*call: Any) -> Any:
+        key = f"encompassing{call[0].__name__}-{uuid.uuid4().hex}"
+        return backend.client.submit(*call, key=key, **backend.submit_kwargs)
+
+    def window() -> int:
+        threads = _threads(backend)
+        return n_jobs if 0 < n_jobs < threads else PIECES_AHEAD * threads
+
+    ahead = window()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shipped = submit(_job, _pickled(job))
+    pending: deque[Any] = deque()
+    try:
+        _await(shipped, backend)
+        if shipped.status == "error":
+            raise ClusterError(
+                f"The cluster cannot load the job: {shipped.exception()!r}. The scheduler and the "
+                "workers need the same packages as this machine, plugins and your own modules too."
+            )
+        for index in range(count):
+            while index + len(pending) < count and len(pending) < ahead:
+                pending.append(submit(_piece, shipped, index + len(pending)))
+            _await(pending[0], backend)
+            yield pending.popleft().result()
+            if index % ahead == ahead - 1:
+                ahead = window()
+    finally:
+        for unwanted in (*pending, shipped):
+            unwanted.release()
+
+
+def _pickled(job: Callable[[int], Any]) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(job))
+    except (pickle.PicklingError, TypeError) as error:
+        raise ClusterError(
+            f"The job cannot be sent to the cluster: {error}. Keep open files, locks and the like "
+            "out of its tests, generators and components."
+        ) from error
+
+
+def _job(pickled: bytes) -> Any:
+    return pickle.loads(pickled)
+
+
+def _piece(job: Callable[[int], Piece], index: int) -> Piece:
+    return job(index)
+
+
+def _await(future: Any, backend: Any) -> None:
+    """Wait for a task for as long as there are workers to run it."""
+    while not future.done():
+        try:
+            future.exception(timeout=_ROLL_CALL_SECONDS)
+        except TimeoutError:
+            _threads(backend)
+
+
+def _threads(backend: Any) -> int:
+    """How many pieces the cluster can run at once. With no worker, joblib waits for one."""
+    if backend.client.status != "running":
+        raise CancelledError
+    try:
+        return max(int(backend.effective_n_jobs(-1)), 1)
+    except TimeoutError as error:
+        raise ClusterError(
+            f"The Dask scheduler has had no worker for {backend.wait_for_workers_timeout:g} "
+            "seconds. Start one with: dask worker ADDRESS"
+        ) from error

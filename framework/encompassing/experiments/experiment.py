@@ -1,0 +1,177 @@
+"""The null, the observability map and the data, bound together."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+import attrs
+
+from encompassing.arrays import Array, Psi, Rng, Samples
+from encompassing.components.base import Component, lacking
+from encompassing.experiments.health import SamplerHealth
+
+if TYPE_CHECKING:
+    from encompassing.components.null import NullModel
+    from encompassing.components.observability import ObservabilityMap
+    from encompassing.laws.law import Law
+    from encompassing.results.result import EncompassingResult
+
+#: Kullback-Leibler from ψ_X to the null's law, absolute differences, or squared differences.
+Loss: TypeAlias = Literal["kl", "l1", "l2"]
+
+#: Fewer cell counts than this do not repay loading the compiled sampler.
+_WORTH_COMPILING = 50_000
+
+
+@attrs.frozen(eq=False)
+class Posterior:
+    """Draws of (θ, α) for each sample: (samples, draws, parameters)."""
+
+    params: Array
+    health: SamplerHealth | None = None
+
+
+@attrs.frozen(eq=False)
+class LatentOutcomes:
+    """Every possible sample of ξ, each with a row of `params` at which g applies to it."""
+
+    latent: Array
+    params: Array
+    #: The log probability of each, given each sample of X: (samples, outcomes).
+    log_weights: Array
+
+
+class Fit(Protocol):
+    """The null's closest member to each ψ_X. Replicates and draws share one leading axis."""
+
+    @property
+    def params(self) -> Array: ...
+
+    @property
+    def distance(self) -> Array: ...
+
+
+class Experiment(Component):
+    """The statistical model of X under the null, for samples like the observed one.
+
+    A row of `params` holds θ, then α and any nuisance parameter.
+    """
+
+    null: NullModel
+    observability: ObservabilityMap
+    #: The data, as a batch of one sample.
+    observed: Samples
+    #: The number of observations in a sample.
+    n: int
+
+    @property
+    def footprint(self) -> int:
+        """About how many numbers one sample, or one value of ψ_X, takes. It sizes the blocks."""
+        return self.n
+
+    @property
+    def working_memory(self) -> int:
+        """About how many bytes a worker needs to draw and evaluate one sample."""
+        return 80 * self.footprint
+
+    def describe(self) -> str:
+        """The hypothesis in plain words, to follow "Tested:"."""
+        return f"that the latent variable follows {self.null!r}, seen by {self.observability!r}"
+
+    def result(self, result: EncompassingResult) -> EncompassingResult:
+        """The runner's result, as a subclass that says more about this kind of data."""
+        return result
+
+    def prior(self, size: int, rng: Rng) -> Array:
+        """Draw from the prior: (size, parameters)."""
+        return self.null.prior(size, rng)
+
+    @abstractmethod
+    def posterior(self, samples: Samples, draws: int, rng: Rng) -> Posterior:
+        """Draw from the null's posterior given each sample."""
+
+    @abstractmethod
+    def simulate(self, params: Array, rng: Rng) -> Samples:
+        """Draw one sample of X for each row of `params`."""
+
+    def replicate(self, params: Array, rng: Rng) -> Samples:
+        """As `simulate`, for calibration at parameters that fit the data.
+
+        Override it to keep features of the observed sample that say nothing about the null.
+        """
+        return self.simulate(params, rng)
+
+    def estimate(self) -> Array:
+        """The parameters fitted to the observed sample: (parameters,)."""
+        raise lacking(self, "estimate", "calibration by the fitted null needs")
+
+    def law(self, params: Array) -> Psi:
+        """The law of X at each parameter, with the same leading axes."""
+        raise lacking(self, "law", "the degenerate pseudo-true value needs")
+
+    def fit(self, psi: Psi, loss: Loss = "kl") -> Fit:
+        """Project each ψ_X on the null's family."""
+        raise lacking(self, "fit", "measures the distance to the null")
+
+    def base_sample(self, base: Any, shape: tuple[int, ...], rng: Rng) -> Array:
+        """Values of X from F0∘g⁻¹, where `base` is F0, or None for this experiment's default."""
+        raise lacking(self, "base_sample", "centres a Dirichlet process")
+
+    def simulate_latent(self, params: Array, rng: Rng) -> Array:
+        """Draw one sample of ξ for each row of `params`. Override it if a row holds more than θ."""
+        return self.null.sample(params, self.n, rng)
+
+    def manifest(self, latent: Array, params: Array) -> Samples:
+        """The sample of X that g makes of each sample of ξ, at its row of `params`."""
+        raise lacking(self, "manifest", "a pseudo-true value at the latent level needs")
+
+    def outcomes(self) -> Samples:
+        """Every possible sample of X, as one batch."""
+        raise lacking(self, "outcomes", "Exact() and Enumerated() need")
+
+    def log_predictive(self, given: Samples | None = None) -> Array:
+        """The null's log probability of each outcome, after each sample: (samples, outcomes).
+
+        With no samples `given`, the one row is the prior predictive.
+        """
+        raise lacking(self, "log_predictive", "Exact() and Enumerated() need")
+
+    def latent_outcomes(self, given: Samples) -> LatentOutcomes | None:
+        """The null's predictive law of a sample of ξ, or None where it cannot be enumerated."""
+        return None
+
+    def posterior_law(self, samples: Samples) -> Law:
+        """The null's exact posterior of `law(params)`, given each sample."""
+        raise lacking(self, "posterior_law", "the degenerate pseudo-true value needs to be exact")
+
+
+class FiniteExperiment(Experiment):
+    """An experiment in which X falls in one of finitely many cells, so a sample is its counts."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.observed.shape[1:])
+
+    @property
+    def footprint(self) -> int:
+        return math.prod(self.shape)
+
+    @abstractmethod
+    def law(self, params: Array) -> Array:
+        """Cell probabilities: (..., *shape) for `params` of (..., parameters)."""
+
+    def simulate(self, params: Array, rng: Rng) -> Array:
+        cells = self.law(params).reshape(len(params), -1)
+        if cells.size < _WORTH_COMPILING:
+            cells = cells / cells.sum(axis=1, keepdims=True)
+            return rng.multinomial(self.n, cells).reshape(-1, *self.shape)
+
+        from encompassing.laws.multinomial import multinomial
+
+        return multinomial(self.n, cells, rng).reshape(-1, *self.shape)
+
+    def base_probabilities(self, base: Any) -> Array:
+        """The cells' probabilities under F0∘g⁻¹, where `base` is the latent law F0."""
+        raise lacking(self, "base_probabilities", "pushes a latent base measure through g")

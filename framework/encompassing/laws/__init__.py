@@ -1,0 +1,1 @@
+"""Laws of ψ_X, and the rules that integrate against them."""

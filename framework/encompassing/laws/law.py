@@ -1,0 +1,29 @@
+"""Probability laws of ψ_X."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from encompassing.arrays import Array, Psi, Rng
+from encompassing.components.base import lacking
+from encompassing.laws.univariate import UnivariateLaw
+
+
+class Law(ABC):
+    """A batch of laws of ψ_X, one for each sample or parameter that it was built from."""
+
+    @abstractmethod
+    def draw(self, size: int, rng: Rng) -> Psi:
+        """Independent draws, on the axes (batch, size)."""
+
+    def mean(self) -> Psi:
+        """The expectation, as a single draw: on the axes (batch, 1)."""
+        raise lacking(self, "mean", "the large-sample evaluation needs")
+
+    def mixed(self, log_weights: Array) -> Law:
+        """Mixtures of this batch's laws, one for each row of `log_weights`, (mixtures, batch)."""
+        raise lacking(self, "mixed", "the exact evaluation needs")
+
+    def univariate(self) -> UnivariateLaw:
+        """The law of P(X = 1), where X is binary."""
+        raise lacking(self, "univariate", "the exact evaluation needs")

@@ -1,0 +1,1 @@
+"""The three further choices of a test: its evaluation, calibration and combination."""

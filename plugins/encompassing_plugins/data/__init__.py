@@ -1,0 +1,1 @@
+"""Plain values that readers make and models take."""

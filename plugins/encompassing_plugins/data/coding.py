@@ -1,0 +1,19 @@
+"""The keywords that say how to read a questionnaire."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
+
+Code = str | float
+
+
+class Coding(TypedDict, total=False):
+    """The keywords that say how to read a questionnaire. `read_survey` describes them."""
+
+    items: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    listwise: bool
+    missing: Code | Iterable[Code] | Mapping[str, Any] | None
+    keep: Code | Iterable[Code] | Mapping[str, Any] | None
+    order: str | Iterable[Any] | Mapping[str, Any] | None
+    count_column: Any
+    weights: Any

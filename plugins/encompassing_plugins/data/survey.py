@@ -1,0 +1,84 @@
+"""A questionnaire with its answers coded as small integers."""
+
+from pathlib import Path
+from typing import Any, Unpack
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+import encompassing
+from encompassing_plugins.data.coding import Coding
+from encompassing_plugins.data.design import SamplingDesign
+
+NO_ANSWER = -1
+
+
+@attrs.frozen
+class Item:
+    """One question: its answers from low to high, and how many respondents gave each."""
+
+    name: str
+    categories: tuple[str, ...]
+    counts: tuple[int, ...]
+    #: Whether the categories are quantile bands of a continuous variable.
+    continuous: bool = False
+
+
+@attrs.frozen
+class Skipped:
+    """A column that is not an item, and why."""
+
+    name: str
+    reason: str
+
+
+@attrs.frozen(eq=False, repr=False)
+class Survey:
+    """Coded answers, ready for `survey_test` and `polychoric_matrix`.
+
+    Attributes:
+        items: The questions, in the order of the input's columns.
+        codes: One row a respondent and one column an item. An item with K categories holds
+            each of 0 to K - 1, and -1 for no answer.
+        frequencies: How many respondents each row stands for, if not one.
+        design: The sampling weights, strata and clusters, if any were given.
+        groups: Each row's position in `group_labels`, if a group was given.
+        group_labels: The names of the groups.
+        skipped: The columns that are not items.
+        design_columns: Unused columns that look like weights, strata or clusters.
+        filters: The coded answers to unused questions, which may have decided who was asked what.
+        kept: Which of the input's rows `codes` holds, or None for all of them.
+        identifiers: The identifier of each of the input's rows as text, under its column's name.
+        scales: The items of each scale that a codebook names.
+        notes: How the input was read.
+        source: The file, if there was one.
+    """
+
+    items: tuple[Item, ...]
+    codes: NDArray[np.int8]
+    frequencies: NDArray[np.int64] | None = None
+    design: SamplingDesign | None = None
+    groups: NDArray[np.intp] | None = None
+    group_labels: tuple[str, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    design_columns: tuple[str, ...] = ()
+    filters: dict[str, NDArray[np.int8]] = attrs.Factory(dict)
+    kept: NDArray[np.bool_] | None = None
+    identifiers: dict[str, NDArray[np.object_]] = attrs.Factory(dict)
+    scales: dict[str, tuple[str, ...]] = attrs.Factory(dict)
+    notes: tuple[str, ...] = ()
+    source: Path | None = None
+
+    @classmethod
+    def of(cls, data: Any, group: Any = None, **coding: Unpack[Coding]) -> "Survey":
+        """Any array, frame or survey, as the plugin that offers `as_survey` codes it."""
+        return encompassing.as_survey(data, group=group, **coding)
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        return None if self.design is None else self.design.weights
+
+    def __repr__(self) -> str:
+        rows = len(self.codes) if self.frequencies is None else self.frequencies.sum()
+        return f"<Survey of {rows:,} respondents and {len(self.items):,} items>"

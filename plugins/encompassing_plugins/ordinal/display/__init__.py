@@ -1,0 +1,1 @@
+"""A table's result in words, pictures and pages."""

@@ -1,0 +1,1 @@
+"""A copula's parameters from a table: estimates, their errors and posteriors."""

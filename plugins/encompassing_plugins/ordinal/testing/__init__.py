@@ -1,0 +1,1 @@
+"""The map, functionals and presets that test a table."""

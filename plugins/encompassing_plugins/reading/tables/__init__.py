@@ -1,0 +1,1 @@
+"""Files, frames and arrays of counts become a `Crosstab`."""

@@ -1,0 +1,1 @@
+"""Factors and reliabilities under both matrices, and what to report."""

@@ -1,0 +1,1 @@
+"""A questionnaire's result in words, pictures and pages."""

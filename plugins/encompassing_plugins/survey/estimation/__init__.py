@@ -1,0 +1,1 @@
+"""Correlations from weighted rows, with each respondent's influence on them."""

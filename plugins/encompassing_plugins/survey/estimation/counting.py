@@ -1,0 +1,118 @@
+"""Cross-tables of many items at once."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+from numba.extending import intrinsic
+
+from encompassing.arrays import Array
+from encompassing.execution.compiled import kernel
+
+#: Past this many categories, one pass over the answers beats one bit count a cell.
+_MOST_PACKED = 10
+_CELLS_AT_ONCE = 2**18
+
+
+@attrs.frozen(eq=False, slots=False)
+class Answers:
+    """A batch of samples. `codes` is (samples, items, respondents), with -1 for no answer."""
+
+    codes: Array = attrs.field(converter=np.ascontiguousarray)
+    #: The number of categories of each item.
+    sizes: Array
+    weights: Array | None = None
+
+    @cached_property
+    def _bits(self) -> Array:
+        """Who gave each answer: (categories, samples, items, words)."""
+        return np.stack(
+            [_packed(self.codes == k) for k in range(min(self.sizes.max(), _MOST_PACKED))]
+        )
+
+    def tables(self, x: Array, y: Array) -> Iterator[tuple[Array, Array]]:
+        """The tables of the pairs (x, y), a few of one shape at a time.
+
+        Yields their positions among the pairs, and their counts: (samples, pairs, r, c).
+        """
+        base = self.sizes.max() + 1
+        shapes = self.sizes[x] * base + self.sizes[y]
+        for shape in np.flatnonzero(np.bincount(shapes)):
+            r, c = divmod(shape, base)
+            alike = np.flatnonzero(shapes == shape)
+            step = max(_CELLS_AT_ONCE // max(len(self.codes) * r * c, 1), 1)
+            for start in range(0, len(alike), step):
+                at = alike[start : start + step]
+                if self.weights is None and max(r, c) <= _MOST_PACKED:
+                    yield at, _count_bits(self._bits, x[at], y[at], r, c)
+                else:
+                    weights = np.ones(self.codes.shape[2]) if self.weights is None else self.weights
+                    yield at, _count_rows(self.codes, weights.astype(float), x[at], y[at], r, c)
+
+    def cubes(self, triples: Array, splits: Array) -> Array:
+        """The 2x2x2 tables of `triples`, (samples, triples, 2, 2, 2), an item's upper half
+        starting at its code in `splits`."""
+        upper = self.codes >= splits[:, None]
+        halves = np.stack([_packed((self.codes >= 0) & ~upper), _packed(upper)])
+        return _count_cubes(halves, triples)
+
+
+def _packed(marks: Array) -> Array:
+    words = np.zeros((*marks.shape[:-1], -(-marks.shape[-1] // 64)), np.uint64)
+    packed = np.packbits(marks, axis=-1)
+    words.view(np.uint8)[..., : packed.shape[-1]] = packed
+    return words
+
+
+@intrinsic
+def _ones(_: Any, word: Any) -> Any:
+    """The number of set bits, which is one instruction."""
+    return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@kernel
+def _count_bits(bits: Array, x: Array, y: Array, r: int, c: int) -> Array:
+    tables = np.empty((bits.shape[1], len(x), r, c))
+    for sample in range(bits.shape[1]):
+        for pair in range(len(x)):
+            first, second = x[pair], y[pair]
+            for i in range(r):
+                for j in range(c):
+                    count = np.uint64(0)
+                    for word in range(bits.shape[3]):
+                        count += _ones(bits[i, sample, first, word] & bits[j, sample, second, word])
+                    tables[sample, pair, i, j] = count
+    return tables
+
+
+@kernel
+def _count_rows(codes: Array, weights: Array, x: Array, y: Array, r: int, c: int) -> Array:
+    # An extra first row and column take those with no answer, which saves a branch.
+    tables = np.zeros((len(codes), len(x), r + 1, c + 1))
+    for sample in range(len(codes)):
+        for pair in range(len(x)):
+            first, second, table = (
+                codes[sample, x[pair]],
+                codes[sample, y[pair]],
+                tables[sample, pair],
+            )
+            for row in range(len(weights)):
+                table[np.uint8(first[row] + 1), np.uint8(second[row] + 1)] += weights[row]
+    return tables[:, :, 1:, 1:]
+
+
+@kernel
+def _count_cubes(halves: Array, triples: Array) -> Array:
+    cubes = np.empty((halves.shape[1], len(triples), 2, 2, 2))
+    for sample in range(halves.shape[1]):
+        for at in range(len(triples)):
+            x, y, z = triples[at, 0], triples[at, 1], triples[at, 2]
+            for i, j, k in np.ndindex(2, 2, 2):
+                count = np.uint64(0)
+                for word in range(halves.shape[3]):
+                    both = halves[i, sample, x, word] & halves[j, sample, y, word]
+                    count += _ones(both & halves[k, sample, z, word])
+                cubes[sample, at, i, j, k] = count
+    return cubes

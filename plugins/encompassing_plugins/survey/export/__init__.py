@@ -1,0 +1,1 @@
+"""A questionnaire's result as files for other programs."""

@@ -1,0 +1,1 @@
+"""The latent law of a whole questionnaire."""

@@ -1,0 +1,77 @@
+"""The latent law of a whole questionnaire."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array, Rng
+from encompassing.components.stand_ins import stands_in_for
+from encompassing.validation import whole
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
+from encompassing_plugins.survey.model.null import QuestionnaireNull
+
+if TYPE_CHECKING:
+    from encompassing_plugins.survey.estimation.pairs import Pairs
+
+_ROWS_AT_ONCE = 2**14
+
+
+@attrs.frozen
+class MultivariateGaussian(QuestionnaireNull):
+    """Standard normal latent variables. θ is a square root of their correlation matrix, flattened.
+
+    Under the prior, the root's rows are uniform on the sphere.
+    """
+
+    dimensions: int = attrs.field(validator=whole)
+
+    @stands_in_for("sample")  # type: ignore[prop-decorator]
+    @property
+    def label(self) -> str:
+        return "jointly normal"
+
+    @stands_in_for("sample")  # type: ignore[prop-decorator]
+    @property
+    def copula(self) -> GaussianCopula:
+        return GaussianCopula()
+
+    def fit(self, pairs: Pairs) -> Array:
+        return nearby_root(pairs.square(pairs.rho, 1.0)).ravel()
+
+    def prior(self, size: int, rng: Rng) -> Array:
+        roots = rng.standard_normal((size, self.dimensions, self.dimensions))
+        return (roots / np.linalg.norm(roots, axis=2, keepdims=True)).reshape(size, -1)
+
+    def sample(self, theta: Array, n: int, rng: Rng) -> Array:
+        # Only the ranks will be used, so single precision does, at half the time and memory.
+        roots = theta.reshape(-1, self.dimensions, self.dimensions).astype(np.float32)
+        latent = np.empty((len(theta), self.dimensions, n), np.float32)
+        for start in range(0, n, _ROWS_AT_ONCE):
+            part = latent[..., start : start + _ROWS_AT_ONCE]
+            np.matmul(roots, rng.standard_normal(part.shape, np.float32), out=part)
+        return latent.transpose(0, 2, 1)
+
+
+def nearby_root(estimates: Array) -> Array:
+    """A square root of a correlation matrix close to `estimates`, in which NaN is unknown.
+
+    It alternates between dropping negative eigenvalues and restoring the known entries.
+    """
+    known = ~np.isnan(estimates)
+    matrix = np.where(known, estimates, 0)
+    for _ in range(30):
+        values, vectors = np.linalg.eigh(matrix)
+        root = vectors * np.sqrt(values.clip(min=0))
+        if values[0] > -1e-4:
+            break
+        matrix = root @ root.T
+        if known.all():
+            np.fill_diagonal(matrix, 1)
+        else:
+            matrix[known] = estimates[known]
+    # The symmetric root is unique, whereas the signs of eigenvectors depend on the library.
+    root = root @ vectors.T
+    return root / np.linalg.norm(root, axis=1, keepdims=True)

@@ -1,0 +1,61 @@
+"""What a questionnaire asks of its null."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+import attrs
+
+from encompassing.arrays import Array, Rng
+from encompassing.components.base import lacking
+from encompassing.components.null import NullModel
+from encompassing.experiments.health import SamplerHealth
+from encompassing_plugins.ordinal.families.copula import Copula
+
+if TYPE_CHECKING:
+    from encompassing_plugins.survey.estimation.counting import Answers
+    from encompassing_plugins.survey.estimation.pairs import Pairs
+
+
+@attrs.frozen(eq=False)
+class QuestionnaireDraws:
+    """Draws from the posterior of one group's latent law."""
+
+    #: (draws, parameters)
+    theta: Array
+    #: The probability of each answer: (draws, items, categories), padded with zeros.
+    margins: Array
+    #: The codes with every gap filled, at evenly spaced draws: (completions, items, rows).
+    completed: Array
+    health: SamplerHealth | None = None
+
+
+class QuestionnaireNull(NullModel):
+    """A joint law of the items' latent variables. Thresholds hide its margins."""
+
+    #: The number of items.
+    dimensions: int
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The law in words, to follow "the items are"."""
+
+    @property
+    @abstractmethod
+    def copula(self) -> Copula:
+        """The family of every pair of items. It is fitted to each pair's table."""
+
+    @abstractmethod
+    def fit(self, pairs: Pairs) -> Array:
+        """θ, (parameters,), from the pairs' own fits. Those with no estimate have NaN."""
+
+    def posterior(
+        self, answers: Answers, start: Array, draws: int, rng: Rng, completions: int = 0
+    ) -> QuestionnaireDraws:
+        """Draw from the posterior given one sample of weighted rows, starting near θ = `start`.
+
+        Answers are taken to be missing at random.
+        """
+        raise lacking(self, "posterior", "sparse items, skip logic and Simulation() need")

@@ -1,0 +1,1 @@
+"""Response styles: thresholds that vary by respondent, and careless respondents."""

@@ -1,0 +1,1 @@
+"""The map, functional and combination that test a questionnaire."""
