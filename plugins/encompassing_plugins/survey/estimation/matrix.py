@@ -14,6 +14,7 @@ from encompassing.errors import ParameterError
 from encompassing.results.text import page, wrapped
 from encompassing_plugins.data.coding import Coding
 from encompassing_plugins.data.survey import Survey
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 from encompassing_plugins.survey.estimation.pairs import Pairs, pairs_by_group
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ def polychoric_matrix(data: Any, **coding: Unpack[Coding]) -> PolychoricMatrix:
             "polychoric_matrix gives one matrix, and this survey has groups. Read it without "
             "group, or take survey_test(survey).matrices."
         )
-    matrix = PolychoricMatrix(survey, pairs_by_group(survey)[0])
+    matrix = PolychoricMatrix(survey, pairs_by_group(survey, GaussianCopula())[0])
     for problem in matrix.problems():
         warnings.warn(problem, stacklevel=2)
     return matrix

@@ -7,17 +7,18 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing_plugins.data.design import SamplingDesign
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables, margins
-from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.families.copula import Copula
 from encompassing_plugins.survey.estimation.counting import Answers
 
 
-def fit_counts(counts: Array, precise: bool = False) -> tuple[TableFit, Array]:
-    """The Gaussian fit of tables of counts, some of which may be empty, and their sizes."""
+def fit_counts(copula: Copula, counts: Array, precise: bool = False) -> tuple[TableFit, Array]:
+    """The fit of tables of counts, some of which may be empty, and their sizes."""
     n = np.einsum("...ij->...", counts)
     shares = counts / np.where(n > 0, n, 1)[..., None, None]
-    return fit_tables(GaussianCopula(), shares, precise=precise), n.ravel()
+    return fit_tables(copula, shares, precise=precise), n.ravel()
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -25,14 +26,26 @@ class Pairs:
     """The pairs x < y, in the order of the input's columns."""
 
     names: tuple[str, ...]
-    #: One sample. Its weights are frequencies, unless `sampling_weights`.
+    #: One sample. A row's weight is its frequency, times its sampling weight, times any chance.
     answers: Answers
-    sampling_weights: bool = False
+    #: The family that is fitted to each pair.
+    copula: Copula
+    design: SamplingDesign | None = None
     group: str | None = None
     #: Each row's answers to the questions that are not items.
     filters: dict[str, Array] = attrs.Factory(dict)
     #: How many respondents each row stands for, even where the answers' weights say more.
     frequencies: Array | None = None
+
+    def reweighted(self, chances: Array) -> "Pairs":
+        """The same rows, each counting only by its chance."""
+        weights = chances if self.answers.weights is None else chances * self.answers.weights
+        return attrs.evolve(self, answers=attrs.evolve(self.answers, weights=weights))
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the tables hold more than counts of respondents."""
+        return self.answers.weights is not self.frequencies
 
     @cached_property
     def indices(self) -> tuple[Array, Array]:
@@ -55,32 +68,44 @@ class Pairs:
     @cached_property
     def _fits(self) -> Array:
         def measure(counts: Array) -> Array:
-            fit, n = fit_counts(counts, precise=True)
+            fit, n = fit_counts(self.copula, counts, precise=True)
             r, c = (np.count_nonzero(side, axis=1) for side in margins(counts))
-            rho = np.where((r > 1) & (c > 1), fit.theta[:, 0], np.nan)
-            return np.stack([rho, n, 2 * n * fit.distance, ((r - 1) * (c - 1) - 1).clip(min=0)])
+            theta = np.where((r > 1) & (c > 1), fit.theta.T, np.nan)
+            df = ((r - 1) * (c - 1) - len(theta)).clip(min=0)
+            return np.stack([n, fit.distance, df, *theta])
 
-        return self.each(measure, 4)
+        return self.each(measure, 3 + len(self.copula.priors))
 
     @property
+    def theta(self) -> Array:
+        """Two-step estimates, (pairs, parameters): NaN where an item does not vary in a pair."""
+        return self._fits[3:].T
+
+    @cached_property
     def rho(self) -> Array:
-        """Two-step estimates, NaN where an item does not vary among those who answered both."""
-        return self._fits[0]
+        """The latent correlations."""
+        rho, known = np.full(len(self.theta), np.nan), ~np.isnan(self.theta[:, 0])
+        rho[known] = self.copula.correlations(self.theta[known])[0]
+        return rho
 
     @cached_property
     def n(self) -> Array:
-        if self.sampling_weights:
+        """How many respondents answered both items."""
+        if self.is_weighted:
             counted = attrs.evolve(self.answers, weights=self.frequencies)
-            return Pairs(self.names, counted).n
-        return self._fits[1].round().astype(np.int64)
+            totals = attrs.evolve(self, answers=counted).each(lambda t: t.sum(axis=(1, 2)), 1)
+        else:
+            totals = self._fits
+        return totals[0].round().astype(np.int64)
 
     @property
     def g2(self) -> Array:
-        return np.where(np.isnan(self.rho) | self.sampling_weights, np.nan, self._fits[2])
+        """As if the weighted shares came from a simple random sample of n."""
+        return np.where(np.isnan(self.rho), np.nan, 2 * self.n * self._fits[1])
 
     @property
     def df(self) -> Array:
-        return self._fits[3].astype(np.int64)
+        return self._fits[2].astype(np.int64)
 
     def respondents(self, chosen: Array) -> Array:
         """How many people the `chosen` rows stand for, along the last axis."""
@@ -94,10 +119,10 @@ class Pairs:
         from encompassing_plugins.ordinal.estimation.standard_errors import two_step_variances
 
         def measure(counts: Array) -> Array:
-            fit, n = fit_counts(counts, precise=True)
+            fit, n = fit_counts(self.copula, counts, precise=True)
             return np.sqrt(two_step_variances(fit) / n.clip(min=1))
 
-        unknown = np.isnan(self.rho) | self.sampling_weights
+        unknown = np.isnan(self.rho) | self.is_weighted
         return np.where(unknown, np.nan, self.each(measure, 1)[0])
 
     @cached_property
@@ -128,21 +153,20 @@ class Pairs:
         return reasons
 
 
-def pairs_by_group(survey: Survey) -> list[Pairs]:
+def pairs_by_group(survey: Survey, copula: Copula) -> list[Pairs]:
     """One set of pairs for each group, or one for the whole survey."""
     names = tuple(item.name for item in survey.items)
     sizes = np.array([max(len(item.categories), 1) for item in survey.items])
-    weights: Array | None = survey.frequencies
-    if survey.weights is not None:
-        weights = survey.weights if weights is None else survey.weights * weights
 
     def of(rows: Array | slice, group: str | None) -> Pairs:
-        answers = Answers(
-            survey.codes[rows].T[None], sizes, None if weights is None else weights[rows]
-        )
+        design = survey.design and survey.design.taken(rows)
+        weights: Array | None
+        weights = frequencies = None if survey.frequencies is None else survey.frequencies[rows]
+        if design and design.weights is not None:
+            weights = design.weights if frequencies is None else design.weights * frequencies
+        answers = Answers(survey.codes[rows].T[None], sizes, weights)
         filters = {name: codes[rows] for name, codes in survey.filters.items()}
-        frequencies = None if survey.frequencies is None else survey.frequencies[rows]
-        return Pairs(names, answers, survey.weights is not None, group, filters, frequencies)
+        return Pairs(names, answers, copula, design, group, filters, frequencies)
 
     if survey.groups is None:
         return [of(slice(None), None)]

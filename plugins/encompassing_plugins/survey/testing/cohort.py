@@ -31,7 +31,7 @@ class Cohort:
     @cached_property
     def selective(self) -> dict[int, str]:
         """The items whose missing answers depend on other answers, each with the cause's name."""
-        if self.pairs.sampling_weights:
+        if self.pairs.is_weighted:
             return {}
         return dict(
             sorted((filtered_items(self.pairs) | dependent_missingness(self.pairs)).items())
@@ -41,7 +41,7 @@ class Cohort:
     def usable(self) -> Array:
         """Which pairs have an estimate that neither selection nor weighting distorts."""
         selected = np.isin(self.pairs.indices, list(self.selective)).any(axis=0)
-        return ~np.isnan(self.pairs.rho) & ~selected & (not self.pairs.sampling_weights)
+        return ~np.isnan(self.pairs.rho) & ~selected & (not self.pairs.is_weighted)
 
     @cached_property
     def tested(self) -> Array:
@@ -76,7 +76,7 @@ class Cohort:
         for item, cause in self.selective.items():
             why = f"whether {names[item]} is answered depends on {cause}"
             reasons[estimated & ((x == item) | (y == item))] = why
-        if self.pairs.sampling_weights:
+        if self.pairs.is_weighted:
             reasons[estimated] = "sampling weights"
         return reasons
 

@@ -49,7 +49,7 @@ class QuestionnaireMisfit(Functional):
             for at, counts in answers.tables(
                 *(side[cohort.tested] for side in cohort.pairs.indices)
             ):
-                fit, n = fit_counts(counts)
+                fit, n = fit_counts(cohort.pairs.copula, counts)
                 misfits[:, :, at] = (self.pair.of(fit).T * n).reshape(2, len(codes), -1)
             of_pairs.append(misfits)
             of_triples.append(cohort.triples.scores(answers))

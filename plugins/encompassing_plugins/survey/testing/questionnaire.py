@@ -35,7 +35,7 @@ class Questionnaire(ObservabilityMap):
                 f"Questionnaire cannot work with {null!r}. "
                 f"These data need MultivariateGaussian({len(survey.items)})."
             )
-        cohorts = tuple(map(Cohort, pairs_by_group(survey)))
+        cohorts = tuple(map(Cohort, pairs_by_group(survey, null.copula)))
         return SurveyExperiment(null, self, cohorts, sum(cohort.n for cohort in cohorts))
 
 
@@ -74,7 +74,7 @@ class SurveyExperiment(Experiment):
 
     def obstacle(self) -> str | None:
         """Why nothing can be tested, if that is so."""
-        if self.cohorts[0].pairs.sampling_weights:
+        if self.cohorts[0].pairs.is_weighted:
             return (
                 "the test assumes multinomial sampling, which sampling weights break. The "
                 "correlations are weighted. For a test, run without the weights."

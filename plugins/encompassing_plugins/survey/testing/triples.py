@@ -7,6 +7,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing_plugins.ordinal.estimation.standard_errors import thresholds
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.pairs import Pairs, fit_counts
 
@@ -70,7 +71,7 @@ def standardised_residuals(cubes: Array) -> Array:
     """How far each 2x2x2 table of counts is from the normal one that has its two-way margins."""
     n = np.einsum("nijk->n", cubes).clip(min=1)
     faces = [cubes.take(0, axis=1 + k) + cubes.take(1, axis=1 + k) for _, _, k in _ORDERS]
-    rho = [fit_counts(face)[0].theta[:, 0] for face in faces]
+    rho = [fit_counts(GaussianCopula(), face)[0].theta[:, 0] for face in faces]
     sides = [np.einsum(f"nijk->n{axis}", cubes) / n[:, None] for axis in "ijk"]
     expected = np.prod([side[:, 0] - side[:, 1] for side in sides], axis=0)
     expected += _dependence([thresholds(side)[:, 0] for side in sides], rho)
