@@ -15,6 +15,7 @@ from encompassing.results.text import page, wrapped
 from encompassing.validation import is_finite, require_choice
 from encompassing_plugins.data.crosstab import Crosstab
 from encompassing_plugins.ordinal.estimation import standard_errors as errors
+from encompassing_plugins.ordinal.estimation.influence import two_step_influence, two_step_variances
 from encompassing_plugins.ordinal.estimation.maximum_likelihood import TableLikelihood
 from encompassing_plugins.ordinal.estimation.table_density import TableDensity
 from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables
@@ -69,13 +70,14 @@ class Polychoric:
         """The standard error under the model, allowing for the estimated thresholds."""
         if self.method == "ml" or self.boundary:
             return self._standard_error(errors.expected_variance)
-        return _root(errors.two_step_variances(self.fit)[0] / self.n)
+        return _root(two_step_variances(self.fit)[0] / self.n)
 
     @cached_property
     def se_empirical(self) -> float | None:
         """The same from the observed table: the sandwich, or for "ml" the observed information."""
-        is_ml = self.method == "ml"
-        return self._standard_error(errors.observed_variance if is_ml else errors.sandwich_variance)
+        if self.method == "ml" or self.boundary:
+            return self._standard_error(errors.observed_variance)
+        return _root(np.sum(self.fit.tables * two_step_influence(self.fit) ** 2) / self.n)
 
     def _standard_error(self, variance: Callable[[TableDensity, Array], float]) -> float | None:
         if self.boundary:

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing.numerics.newton import maximise
 from encompassing_plugins.ordinal.estimation.table_fit import fit_tables, margins
 from encompassing_plugins.ordinal.families.copula import Copula
 
@@ -121,32 +122,15 @@ def find_mode(density: TableDensity, tolerance: float) -> tuple[Array, Array]:
     # Half an observation spread over the cells keeps the start off the boundary.
     smoothed = density.counts + 0.5 / density.counts[0].size
     start = fit_tables(density.copula, smoothed / smoothed.sum(axis=(1, 2), keepdims=True))
-    trial = density.point_of(start.theta)
-    trial[:, : density.q] = trial[:, : density.q].clip(-16, 16)
-    point, best = trial.copy(), np.full(len(trial), -np.inf)
-    curvature = np.empty((*trial.shape, trial.shape[1]))
-    damping, last_step = np.ones(len(trial)), np.zeros_like(trial)
-    active = np.arange(len(trial))
-    for _ in range(200):
-        part = attrs.evolve(density, counts=density.counts[active])
-        value, gradient, information, excess = part.expand(trial[active])
-        better = value >= best[active] - 1e-13 * np.abs(value)
-        worse, kept = active[~better], active[better]
-        trial[worse] = (trial[worse] + point[worse]) / 2
+    point = density.point_of(start.theta)
+    point[:, : density.q] = point[:, : density.q].clip(-16, 16)
 
+    def expand(points: Array, which: Array) -> tuple[Array, Array, Array]:
+        part = attrs.evolve(density, counts=density.counts[which])
+        value, gradient, information, excess = part.expand(points)
         stretch = np.ones_like(gradient)
         stretch[:, : density.q] = np.sqrt(excess)
-        curvature[kept] = (information * stretch[:, None] * stretch[..., None])[better]
-        gradient = gradient[better]
-        step = np.linalg.solve(curvature[kept], gradient[..., None])[..., 0]
-        # Under gross misfit Fisher's information is too small, and full steps swing to and fro.
-        damping[kept] *= np.where(np.einsum("bk,bk->b", gradient, last_step[kept]) < 0, 0.7, 1.2)
-        damping = damping.clip(0.01, 1)
-        length = np.abs(step).max(axis=1).clip(min=1) / damping[kept]
-        point[kept], best[kept], last_step[kept] = trial[kept], value[better], step
-        trial[kept] += step / length[:, None]
-        unsettled = np.einsum("bk,bk->b", gradient, step) / 2 > tolerance
-        active = np.concatenate([worse, kept[unsettled]])
-        if not active.size:
-            break
-    return trial, curvature
+        return value, gradient, information * stretch[:, None] * stretch[..., None]
+
+    peaks = maximise(expand, point, tolerance, longest=1, most_steps=200)
+    return peaks.point, peaks.curvature

@@ -1,0 +1,1 @@
+"""Batched numerical methods that any model may use."""
