@@ -7,7 +7,7 @@ import click
 
 from encompassing.cli.options import json_option, resamples_option, run_options
 from encompassing.cli.output import show, tell
-from encompassing.cli.report import report_option
+from encompassing.cli.report import overwrite_option, report_option
 from encompassing.outputs import require_writable, write_files
 
 
@@ -21,18 +21,25 @@ from encompassing.outputs import require_writable, write_files
 )
 @click.option("--copulas", is_flag=True, help="Also compare the correlation under other copulas.")
 @report_option
+@overwrite_option
 @resamples_option()
 @run_options
 @json_option
 def table(
-    file: Path, preset: str, copulas: bool, report: Path | None, as_json: bool, **run: Any
+    file: Path,
+    preset: str,
+    copulas: bool,
+    report: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    **run: Any,
 ) -> None:
     """Test latent normality on a cross-table of counts.
 
     FILE is bare or labelled, with or without totals.
     """
     if report:
-        require_writable([report], inputs=[file])
+        require_writable([report], inputs=[file], overwrite=overwrite)
 
     from encompassing_plugins.ordinal.table_test import polychoric_test
     from encompassing_plugins.reading.tables.file import read_table
@@ -46,9 +53,12 @@ def table(
     from encompassing_plugins.ordinal.display.copula_table import Compared
 
     comparison = compare_copulas(result.table, **run | {"rng": result.seed})
-    if report:
-        from encompassing_plugins.ordinal.display.report import table_report
+    try:
+        if report:
+            from encompassing_plugins.ordinal.display.report import table_report
 
-        write_files({report: table_report(result, comparison, source=file.name, preset=preset)})
-        tell(f"Wrote {report}.")
-    show(Compared(result, comparison) if copulas else result, as_json)
+            page = table_report(result, comparison, source=file.name, preset=preset)
+            write_files({report: page}, overwrite=overwrite)
+            tell(f"Wrote {report}.")
+    finally:
+        show(Compared(result, comparison) if copulas else result, as_json)

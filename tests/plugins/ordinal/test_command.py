@@ -110,5 +110,6 @@ def test_a_failed_run_keeps_the_earlier_report(tmp_path, monkeypatch):
     page = tmp_path / "page.html"
     page.write_text("earlier")
     monkeypatch.setattr(report_module, "picture", fail)
-    assert table(BARE, "--report", page).exit_code == 2
+    run = table(BARE, "--report", page, "--overwrite")
+    assert (run.exit_code, run.stdout.startswith("Latent normality is")) == (2, True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

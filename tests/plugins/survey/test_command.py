@@ -161,7 +161,7 @@ def test_groups_copulas_files_and_a_report_in_one_run(tmp_path):
     assert [group["group"] for group in found["groups"]] == ["a", "b"]
     changes = [abs(pair["rho_copula"] - pair["rho"]) for pair in found["pairs"]]
     assert found["copulas"]["largest_change"] == max(changes)
-    assert len(list((tmp_path / "out").iterdir())) == 7
+    assert len(list((tmp_path / "out").iterdir())) == 8
 
 
 @pytest.mark.parametrize(

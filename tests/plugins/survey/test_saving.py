@@ -64,7 +64,7 @@ def test_no_cell_starts_a_formula(tmp_path, separator):
     groups = ["@SUM(A1)", "+1+1", "-1+1", 'a;=1"', "NA", "'NA"]
     data = hostile(groups=np.arange(600) % 6, group_labels=tuple(groups))
     analysed(data, n_resamples=19).save(tmp_path)
-    for path in tmp_path.iterdir():
+    for path in tmp_path.glob("*.csv"):
         text = path.read_text("utf-8-sig")
         cells = {cell for row in csv.reader(text.splitlines(), delimiter=separator) for cell in row}
         assert [cell for cell in cells if re.match(r"\s*([=+@]|-(?![\d.e-]+$))", cell)] == []
@@ -76,7 +76,7 @@ def test_no_cell_starts_a_formula(tmp_path, separator):
 
 def test_an_earlier_save_is_replaced_but_no_other_file(result, tmp_path):
     (tmp_path / "answers.csv").write_text("mine")
-    with pytest.raises(enc.ParameterError, match="not from an earlier save"):
+    with pytest.raises(enc.ParameterError, match="Will not replace"):
         result.save(tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 

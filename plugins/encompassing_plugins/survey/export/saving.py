@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.errors import ParameterError
 from encompassing.limits import MAX_CATEGORIES
 from encompassing.outputs import require_writable
 from encompassing.results.text import printable
@@ -38,19 +37,6 @@ def require_savable(
     """Refuse a folder that cannot take the files. `others` will be written along with them."""
     targets = [folder / name for name in _FILES + ((_COPULA_MATRIX,) if copulas else ())]
     require_writable([*targets, *others], inputs=inputs, new_folder=folder)
-    existing = [target for target in targets if target.exists()]
-    if existing and not _holds_results(folder):
-        raise ParameterError(
-            f"Cannot write {existing[0]}: it exists, and is not from an earlier save. "
-            "Move it, or choose another folder."
-        )
-
-
-def _holds_results(folder: Path) -> bool:
-    if not (pairs := folder / "pairs.csv").is_file():
-        return False
-    with pairs.open("rb") as file:
-        return b"pvalue_adjusted" in file.readline(1000)
 
 
 def saved_texts(
