@@ -11,9 +11,10 @@ from encompassing.arrays import Array, Rng
 from encompassing.components.stand_ins import stands_in_for
 from encompassing.validation import whole
 from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
-from encompassing_plugins.survey.model.null import QuestionnaireNull
+from encompassing_plugins.survey.model.null import QuestionnaireDraws, QuestionnaireNull
 
 if TYPE_CHECKING:
+    from encompassing_plugins.survey.estimation.counting import Answers
     from encompassing_plugins.survey.estimation.pairs import Pairs
 
 _ROWS_AT_ONCE = 2**14
@@ -23,7 +24,8 @@ _ROWS_AT_ONCE = 2**14
 class MultivariateGaussian(QuestionnaireNull):
     """Standard normal latent variables. θ is a square root of their correlation matrix, flattened.
 
-    Under the prior, the root's rows are uniform on the sphere.
+    A priori the matrix is a standardised inverse Wishart, in which each correlation is uniform.
+    `posterior` also takes each item's margin to be uniform.
     """
 
     dimensions: int = attrs.field(validator=whole)
@@ -42,8 +44,20 @@ class MultivariateGaussian(QuestionnaireNull):
         return nearby_root(pairs.square(pairs.rho, 1.0)).ravel()
 
     def prior(self, size: int, rng: Rng) -> Array:
-        roots = rng.standard_normal((size, self.dimensions, self.dimensions))
+        items = np.arange(self.dimensions)
+        bartlett = np.tril(rng.standard_normal((size, len(items), len(items))))
+        bartlett[:, items, items] = np.sqrt(rng.chisquare(items + 2, (size, len(items))))
+        roots = np.linalg.inv(bartlett)
         return (roots / np.linalg.norm(roots, axis=2, keepdims=True)).reshape(size, -1)
+
+    @stands_in_for("sample", "prior")
+    def posterior(
+        self, answers: Answers, start: Array, draws: int, rng: Rng, completions: int = 0
+    ) -> QuestionnaireDraws:
+        from encompassing_plugins.survey.model.gaussian_posterior import draw_posterior
+
+        root = start.reshape(self.dimensions, self.dimensions)
+        return draw_posterior(answers, root, draws, rng, completions)
 
     def sample(self, theta: Array, n: int, rng: Rng) -> Array:
         # Only the ranks will be used, so single precision does, at half the time and memory.

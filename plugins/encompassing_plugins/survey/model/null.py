@@ -56,6 +56,9 @@ class QuestionnaireNull(NullModel):
     ) -> QuestionnaireDraws:
         """Draw from the posterior given one sample of weighted rows, starting near θ = `start`.
 
-        Answers are taken to be missing at random.
+        Answers are taken to be missing at random. A row counts as often as its weight says, so the
+        caller scales sampling weights to add up to the number of respondents, which gives a
+        pseudo-posterior. Past 50,000 respondents, counted rows may give draws as spread as that
+        many would. A row is completed once, whatever its weight. Draws may be autocorrelated.
         """
         raise lacking(self, "posterior", "sparse items, skip logic and Simulation() need")
