@@ -17,3 +17,10 @@ class Coding(TypedDict, total=False):
     order: str | Iterable[Any] | Mapping[str, Any] | None
     count_column: Any
     weights: Any
+    strata: Any
+    cluster: Any
+    ignore_design: bool
+    continuous: str | Iterable[str] | None
+    id_column: Any
+    sheet: str | int | None
+    encoding: str | None

@@ -45,11 +45,13 @@ class Survey:
         design: The sampling weights, strata and clusters, if any were given.
         groups: Each row's position in `group_labels`, if a group was given.
         group_labels: The names of the groups.
+        columns: The names of all the input's columns, in order.
         skipped: The columns that are not items.
         design_columns: Unused columns that look like weights, strata or clusters.
         filters: The coded answers to unused questions, which may have decided who was asked what.
         kept: Which of the input's rows `codes` holds, or None for all of them.
         identifiers: The identifier of each of the input's rows as text, under its column's name.
+        index: The index of the input, if that was a pandas frame.
         scales: The items of each scale that a codebook names.
         notes: How the input was read.
         source: The file, if there was one.
@@ -61,11 +63,13 @@ class Survey:
     design: SamplingDesign | None = None
     groups: NDArray[np.intp] | None = None
     group_labels: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     design_columns: tuple[str, ...] = ()
     filters: dict[str, NDArray[np.int8]] = attrs.Factory(dict)
     kept: NDArray[np.bool_] | None = None
     identifiers: dict[str, NDArray[np.object_]] = attrs.Factory(dict)
+    index: Any = None
     scales: dict[str, tuple[str, ...]] = attrs.Factory(dict)
     notes: tuple[str, ...] = ()
     source: Path | None = None

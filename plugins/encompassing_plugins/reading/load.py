@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from encompassing.errors import DataError, ParameterError
 from encompassing_plugins.data.coding import Coding
@@ -14,9 +15,17 @@ from encompassing_plugins.data.names import Names
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.reading.coding.assemble import assemble
 from encompassing_plugins.reading.coding.request import as_list, is_vector
+from encompassing_plugins.reading.coding.roles import likely_identifiers
+from encompassing_plugins.reading.coding.row_facts import ROLES
 from encompassing_plugins.reading.sources.column import Settled, Sheet, from_index
 from encompassing_plugins.reading.sources.formats import as_path
-from encompassing_plugins.reading.sources.frames import Whole, frame_sheet
+from encompassing_plugins.reading.sources.frames import (
+    Whole,
+    aligned_frame,
+    frame_sheet,
+    is_pandas,
+    matched,
+)
 from encompassing_plugins.reading.sources.respondents import file_sheet
 from encompassing_plugins.reading.tables.file import refuse_crosstab
 
@@ -41,15 +50,22 @@ def read_survey(
         order: Labels from low to high: `["low", "high"]`, `"q1=a<b<c"` or `{"q1": [...]}`.
         count_column: The column that says how many respondents each row stands for.
         weights: The column of sampling weights, or one weight for each row.
+        strata: The column of sampling strata, or one for each row.
+        cluster: The column of clusters, or one for each row; for repeated measures, the person.
+        ignore_design: Whether to go on although the data show a design, or repeat an identifier.
+        continuous: Continuous variables to add to the items. They are cut at their quantiles.
+        id_column: The column that identifies respondents, or one identifier for each row.
+        sheet: The sheet of a workbook, by name or by number from 1.
+        encoding: The file's text encoding, such as "cp1254". By default it is detected.
 
     Raises:
         DataError: If anything could be misread. It lists the options that settle each doubt.
     """
     _require_known(coding)
     source = as_path(path)
-    sheet = file_sheet(source, header, _whole(coding))
+    sheet = file_sheet(source, header, _whole(coding), coding.get("sheet"), coding.get("encoding"))
     if not as_list(coding.get("items")) and coding.get("count_column") is None:
-        refuse_crosstab(sheet)
+        refuse_crosstab(sheet.abridged())
     return assemble(sheet, group, coding, source)
 
 
@@ -57,16 +73,27 @@ def as_survey(data: Any, *, group: Any = None, **coding: Unpack[Coding]) -> Surv
     """Code an array or a pandas or Polars frame, one row a respondent and NaN for no answer.
 
     Every column is an item unless a keyword says otherwise; `read_survey` describes them.
-    An ordered categorical keeps its order. A `Survey` is narrowed as the keywords ask.
+    An ordered categorical keeps its order. A pandas Series beside a pandas frame is matched by
+    its index. A `Survey` is narrowed as the keywords ask.
     """
     _require_known(coding)
+    for keyword in "sheet", "encoding":
+        if coding.get(keyword) is not None:
+            raise ParameterError(f"{keyword} is for files. Give it to read_survey instead.")
     if isinstance(data, Survey):
         return _narrow(data, group, coding)
     if isinstance(data, str | PathLike):
         raise DataError("data is a path or a text. Read a file with read_survey(path) first.")
     if isinstance(data, Crosstab):
         raise DataError("data is a cross-table, not respondents. Give it to polychoric_test.")
-    return assemble(frame_sheet(data, _whole(coding)), group, coding, None)
+    data = aligned_frame(data)
+    index = data.index if is_pandas(data) else None
+    given: Any = {
+        role: matched(value, index, role) if role in ROLES else value
+        for role, value in {**coding, "group": group}.items()
+    }
+    survey = assemble(frame_sheet(data, _whole(coding)), given.pop("group"), given, None)
+    return attrs.evolve(survey, index=index)
 
 
 def _require_known(coding: Coding) -> None:
@@ -76,48 +103,75 @@ def _require_known(coding: Coding) -> None:
 
 
 def _whole(coding: Coding) -> Whole:
-    named = {role: coding.get(role) for role in ("count_column", "weights")}
-    names = {role: name for role, name in named.items() if name is not None and not is_vector(name)}
-    return functools.partial(_positions, names)
+    given: dict[str, Any] = dict(coding)
+    named = [(role, given.get(role)) for role in ROLES if not is_vector(given.get(role))]
+    named += [(key, name) for key in ("items", "continuous") for name in as_list(given.get(key))]
+    return functools.partial(_positions, [pair for pair in named if pair[1] is not None])
 
 
-def _positions(named: dict[str, Any], names: Names) -> set[int]:
-    return {names.one(name, role) for role, name in named.items()}
+def _positions(named: list[tuple[str, Any]], names: Names) -> set[int]:
+    chosen = {j for keyword, name in named for j in names.select(name, keyword)}
+    return chosen | set(likely_identifiers(names))
 
 
 def _narrow(survey: Survey, group: Any, coding: Coding) -> Survey:
-    """Code a survey's items again, with its counts, weights and groups."""
-    lists = (coding.get(key) for key in ("items", "exclude", "missing", "keep", "order"))
-    roles = [group, coding.get("count_column"), coding.get("weights")]
-    if not (
-        coding.get("listwise") or any(map(as_list, lists)) or any(r is not None for r in roles)
-    ):
+    """Code a survey's items again, with its counts, design and groups."""
+    given: Any = {**coding, "group": group}
+    lists = ("items", "exclude", "missing", "keep", "order", "continuous")
+    roles = {role: given[role] for role in ROLES if given.get(role) is not None}
+    if not (roles or coding.get("listwise") or any(as_list(given.get(key)) for key in lists)):
         return survey
-    asked = [*as_list(coding.get("items")), *(role for role in roles if isinstance(role, str))]
+    asked = [*as_list(given.get("items")), *as_list(given.get("continuous"))]
+    asked += [name for name in roles.values() if isinstance(name, str)]
     gone = [column.name for column in survey.skipped if column.name in asked]
     if gone or as_list(coding.get("keep")):
         raise ParameterError(
             f"A survey no longer holds {repr(gone[0]) if gone else 'the codes that it left out'}. "
             "Give that keyword to read_survey instead."
         )
-    names = Names(item.name for item in survey.items)
+    given |= {role: _for_kept_rows(value, survey, role) for role, value in roles.items()}
     columns = []
     for item, codes in zip(survey.items, survey.codes.T, strict=True):
         values = [None, *(Settled(label) for label in item.categories)]
-        columns.append(from_index(values, codes + np.int8(1), ordered=True))
-    carried: Any = {
-        role: vector if coding.get(role) is None else coding.get(role)
-        for role, vector in (("count_column", survey.frequencies), ("weights", survey.weights))
-    }
-    regroup = group is None and survey.groups is not None
-    sheet = Sheet(names, columns, len(survey.codes), survey.notes)
-    narrowed = assemble(sheet, survey.groups if regroup else group, coding | carried, None)
-    labels = narrowed.group_labels
+        column = from_index(values, codes + np.int8(1), ordered=True)
+        columns.append(attrs.evolve(column, continuous=item.continuous))
+    sheet = Sheet(
+        Names(item.name for item in survey.items), columns, len(survey.codes), survey.notes
+    )
+    narrowed = assemble(sheet, given.pop("group"), given, None, survey)
+    left = slice(None) if narrowed.kept is None else narrowed.kept
+    names = {item.name for item in narrowed.items}
+    scales = {scale: tuple(filter(names.__contains__, its)) for scale, its in survey.scales.items()}
+    identifiers = {name: _for_input(ids, survey, "") for name, ids in narrowed.identifiers.items()}
     return attrs.evolve(
         narrowed,
-        group_labels=tuple(survey.group_labels[int(k)] for k in labels) if regroup else labels,
         skipped=survey.skipped + narrowed.skipped,
         design_columns=survey.design_columns + narrowed.design_columns,
-        filters=narrowed.filters | (survey.filters if len(narrowed.codes) == sheet.rows else {}),
+        filters=narrowed.filters | {name: codes[left] for name, codes in survey.filters.items()},
+        kept=survey.kept if narrowed.kept is None else _for_input(narrowed.kept, survey, False),
+        identifiers=identifiers or survey.identifiers,
+        index=survey.index,
+        columns=survey.columns,
+        scales={scale: items for scale, items in scales.items() if items},
         source=survey.source,
     )
+
+
+def _for_kept_rows(option: Any, survey: Survey, role: str) -> Any:
+    """A role's values for the survey's rows. They may be given for all rows of its input."""
+    kept = survey.kept
+    if is_pandas(option, "Series") and survey.index is not None:
+        if kept is None or not option.index.equals(survey.index):
+            return matched(option, survey.index if kept is None else survey.index[kept], role)
+    elif kept is None or not is_vector(option) or len(option) != len(kept):
+        return option
+    return option[kept] if is_pandas(option, "Series") else np.asarray(option, object)[kept]
+
+
+def _for_input(values: NDArray[Any], survey: Survey, blank: Any) -> NDArray[Any]:
+    """Values for the survey's rows, spread over the rows of its input."""
+    if survey.kept is None:
+        return values
+    spread = np.full(len(survey.kept), blank, values.dtype)
+    spread[survey.kept] = values
+    return spread

@@ -7,6 +7,7 @@ from encompassing.cli.options import Command
 _REPEATED = {
     "--items": ("ITEMS", "Use these columns: a name, a glob, or column numbers such as 16-29."),
     "--exclude": ("ITEMS", "Leave these columns out."),
+    "--continuous": ("ITEMS", "Add these continuous variables, cut at their quantiles."),
     "--missing": ("[ITEMS=]CODE", "Read this code or label as no answer."),
     "--keep": ("[ITEMS=]CODE", "Read this code or label as a real answer."),
     "--order": ('[ITEMS=]"a<b<c"', "The order of labels, from low to high."),
@@ -14,7 +15,12 @@ _REPEATED = {
 _NAMED = {
     "--group": "Fit and test each group of this column apart.",
     "--count-column": "The column that says how many respondents each row stands for.",
-    "--weights": "The column of sampling weights: weighted correlations, and no p-value.",
+    "--weights": "The column of sampling weights.",
+    "--strata": "The column of sampling strata.",
+    "--cluster": "The column of clusters, or of the person in repeated measures.",
+    "--id-column": "The column that identifies respondents.",
+    "--sheet": "The sheet of a workbook, by name or by number from 1.",
+    "--encoding": "The file's text encoding, such as cp1254.",
 }
 
 
@@ -26,6 +32,9 @@ def coding_options(command: Command) -> Command:
             for flag, (metavar, text) in _REPEATED.items()
         ),
         *(click.option(flag, metavar="NAME", help=text) for flag, text in _NAMED.items()),
+        click.option(
+            "--ignore-design", is_flag=True, help="Treat the rows as a simple random sample."
+        ),
         click.option("--listwise", is_flag=True, help="Drop respondents who skipped any item."),
         click.option(
             "--no-header",

@@ -144,7 +144,7 @@ def test_the_scanner_agrees_with_the_csv_module(saved, scanning):
         .mask(rng.random((3000, 3)) < 0.1)
         .assign(
             q4=worded(answers(3000).q4, ['1 "é"', "2 a,b", "3 c\nd", " 4 e", "5 f"]),
-            id=range(3000),
+            serial=range(3000),
             w=rng.random(3000) + 0.1,
         )
     )

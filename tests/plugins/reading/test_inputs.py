@@ -74,7 +74,6 @@ def test_gives_the_baseline_table(name, coding):
         ("sampling_weights", {"items": "*"}, ["--weights weight"]),
         ("table_bare", {}, ["cross-table", "encompassing table"]),
         ("table_totals", {}, ["encompassing table"]),
-        ("id_time_continuous", {"items": ["x", "score"]}, ["score", "continuous"]),
         ("multi_select", {}, ["pick", "several answers"]),
         ("multi_select", {"items": "*"}, ["pick", "several answers"]),
         ("no_header", {}, ["Line 1", "3, 3", "--no-header"]),

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from encompassing.errors import DataError
 from encompassing.results.text import listing
 from encompassing_plugins.data.coding import Coding
-from encompassing_plugins.data.design import SamplingDesign
 from encompassing_plugins.data.survey import NO_ANSWER, Item, Skipped, Survey
 from encompassing_plugins.reading.answers.answer import parse_answer
+from encompassing_plugins.reading.coding.bands import banded, continuous_columns
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate
+from encompassing_plugins.reading.coding.dependence import require_design_used, require_one_row_each
 from encompassing_plugins.reading.coding.doubts import Doubts
 from encompassing_plugins.reading.coding.end_codes import doubt_ends
 from encompassing_plugins.reading.coding.items import (
@@ -29,25 +31,46 @@ from encompassing_plugins.reading.words import is_named_like
 _MOST_FILTER_VALUES = 15
 
 
-def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> Survey:
-    """Code the sheet's items. Only a file's, which has a `source`, are guessed."""
+def assemble(
+    sheet: Sheet, group: Any, coding: Coding, source: Path | None, earlier: Survey | None = None
+) -> Survey:
+    """Code the sheet's items. Only a file's, which has a `source`, are guessed.
+
+    The sheet may hold the items of an `earlier` survey, whose design and groups then carry over.
+    """
     if not sheet.rows:
         raise DataError("There are no respondents. Give one row a respondent.")
     names, request, doubts = sheet.names, resolve(sheet, coding), Doubts(sheet.names)
-    facts = RowFacts.read(sheet, {**coding, "group": group}, request, doubts)
-    chosen, skipped = choose_items(sheet, request, facts.taken, source is not None, doubts)
+    facts = RowFacts.read(sheet, {**coding, "group": group}, request, doubts, earlier)
+    bands = {
+        j: banded(sheet, j, request.rules(j), facts, doubts)
+        for j in continuous_columns(sheet, request, facts)
+    }
+    if source is not None and not coding.get("ignore_design"):
+        require_design_used(sheet, facts, {*bands, *(request.items or ())})
+    whole, sheet = sheet, sheet.abridged()
+    taken = {*facts.taken, *bands}
+    chosen, skipped = choose_items(sheet, request, taken, source is not None, doubts)
     codes = np.empty((len(chosen), sheet.rows), np.int8)
     for row, item in zip(codes, chosen, strict=True):
         row[:] = item.column.recode(item.scheme.codes)
     doubt_ends(chosen, codes, facts.frequencies, doubts)
-    doubts.refuse_any([item.position for item in chosen])
+    doubts.refuse_any(sorted([*bands, *(item.position for item in chosen)]))
     require_orders_used(chosen, request)
 
     notes = [*sheet.notes, *facts.notes, *_unanswered_notes(chosen, sheet)]
+    items = {c.position: Item(names[c.position], c.scheme.labels, tuple(c.counts)) for c in chosen}
+    if bands:
+        items |= {j: item for j, (item, _) in bands.items()}
+        codes = np.vstack([codes, *(row for _, row in bands.values())])[np.argsort(list(items))]
+        items = dict(sorted(items.items()))
+        if cut := [names[j] for j in bands if not sheet.columns[j].continuous]:
+            notes.append(f"Read as continuous, and cut at quantiles: {listing(cut)}.")
+    if not coding.get("ignore_design"):
+        require_one_row_each(whole, facts, codes)
     incomplete = codes.min(axis=0, initial=0) < 0 if coding.get("listwise") else None
     kept = facts.drop_rows(incomplete, notes)
-    items = {c.position: Item(names[c.position], c.scheme.labels, tuple(c.counts)) for c in chosen}
-    if kept is not None or facts.frequencies is not None:
+    if kept is not None or facts.frequencies is not None or bands:
         codes = codes if kept is None else codes[:, kept]
         for j, row in zip(items, codes, strict=True):
             items[j] = _recounted(items[j], row, facts.frequencies)
@@ -60,15 +83,10 @@ def assemble(sheet: Sheet, group: Any, coding: Coding, source: Path | None) -> S
         items=tuple(item for item in items.values() if item.counts),
         codes=codes.T,
         frequencies=facts.frequencies,
-        design=None
-        if facts.weights is None
-        else SamplingDesign(
-            facts.weights,
-            np.arange(len(facts.weights)),
-            np.zeros(len(facts.weights), np.intp),
-            {"weights": "weight"},
-        ),
+        design=facts.design,
+        identifiers=facts.identifiers(),
         kept=kept,
+        columns=tuple(names),
         groups=facts.groups,
         group_labels=tuple(facts.group_labels),
         skipped=tuple(Skipped(names[j], why) for j, why in sorted((skipped | facts.taken).items())),
@@ -122,4 +140,5 @@ def _recounted(item: Item, codes: NDArray[np.int8], frequencies: NDArray[np.int6
     if not counts.all():
         codes[:] = translate(codes, (np.cumsum(counts > 0) - 1).tolist())
     used = np.flatnonzero(counts)
-    return Item(item.name, tuple(item.categories[k] for k in used), tuple(counts[used].tolist()))
+    labels = tuple(item.categories[k] for k in used)
+    return attrs.evolve(item, categories=labels, counts=tuple(counts[used].tolist()))

@@ -25,6 +25,7 @@ class Request:
 
     items: list[int] | None
     excluded: set[int]
+    continuous: set[int]
     general: Rules
     particular: dict[int, Rules]
     own: dict[int, Rules]  # the rules that name a column, without the general ones
@@ -77,7 +78,8 @@ def resolve(sheet: Sheet, coding: Coding) -> Request:
     }
     items = sorted(_columns(names, coding.get("items"), "items")) or None
     excluded = _columns(names, coding.get("exclude"), "exclude")
-    return Request(items, excluded, general, particular, own)
+    continuous = _columns(names, coding.get("continuous"), "continuous")
+    return Request(items, excluded, continuous, general, particular, own)
 
 
 def _columns(names: Names, option: Any, keyword: str) -> set[int]:
@@ -99,7 +101,8 @@ def _scoped(option: Any, keyword: str, sheet: Sheet) -> Iterator[tuple[_Scope, A
 def _split_scope(text: str, keyword: str, sheet: Sheet) -> tuple[_Scope, str]:
     """Tell ITEMS=CODE from a code that holds an equals sign itself, such as "9 = Refused"."""
     first = parse_answer(_split_order(text)[0] if keyword == "order" else text).key
-    values = {value for column in sheet.columns if column.counts for value in column.values}
+    columns = (column.abridged() for column in sheet.columns)
+    values = {value for column in columns if column.counts for value in column.values}
     if any(parse_answer(value).key == first for value in values) or "=" not in first:
         return None, text
     for sign in re.finditer("=", text):

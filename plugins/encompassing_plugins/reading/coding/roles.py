@@ -1,8 +1,8 @@
-"""Columns that describe rows rather than answer questions: counts, weights and groups."""
+"""Columns that describe rows rather than answer questions: counts, design, groups, identity."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,29 @@ from numpy.typing import NDArray
 
 from encompassing.errors import DataError, ParameterError
 from encompassing.limits import MAX_OBSERVATIONS, require_at_most
+from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
 from encompassing_plugins.reading.answers.scheme import Rules, make_scheme
 from encompassing_plugins.reading.coding.request import is_vector
-from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column, Labelled, Sheet
+from encompassing_plugins.reading.sources.column import (
+    MAX_DISTINCT,
+    Column,
+    Labelled,
+    Settled,
+    Sheet,
+    numbering,
+)
 from encompassing_plugins.reading.sources.frames import vector_column
-from encompassing_plugins.reading.words import is_named_like, show, to_count, to_number
+from encompassing_plugins.reading.sources.numbers import to_numbers
+from encompassing_plugins.reading.words import is_named_like, plain, show, to_count, to_number
 
 _PATTERN_ROWS = 5000
+_NO_UNIT = {"", ".", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "#NULL!", "<NA>", "NaT"}
+_IDENTIFIER = re.compile(
+    r"(response|resp|submission|entry|worker|prolific|unique) ?p?id|seqn|idno|uuid|instance ?id"
+    r"|(respondent|participant|subject|case|record|person|patient|student) ?(no|nr|number|code)"
+)
 
 
 def role_column(sheet: Sheet, option: Any, keyword: str) -> tuple[int | None, Column]:
@@ -37,7 +51,7 @@ def role_column(sheet: Sheet, option: Any, keyword: str) -> tuple[int | None, Co
 
 def read_frequencies(column: Column) -> NDArray[np.int64]:
     """How many respondents each row stands for."""
-    numbers = _amounts(column, "count", to_count)
+    numbers = _amounts(column, "count", np.array([_count(value) for value in column.values], float))
     if (fractional := np.flatnonzero(numbers % 1)).size:
         raise DataError(
             f"The count in row {fractional[0] + 1} is {numbers[fractional[0]]:g}, not a whole "
@@ -53,7 +67,7 @@ def require_true_counts(sheet: Sheet, position: int | None) -> None:
     if position is None or not is_named_like("weight", sheet.names[position]):
         return
     others = [c for j, c in enumerate(sheet.columns) if j != position]
-    if any(c.index is None for c in others) or not rows_are_patterns(others):
+    if any(c.abridged().index is None for c in others) or not rows_are_patterns(others):
         raise DataError(
             f"{sheet.names[position]} looks like a sampling weight, which is no count of "
             "respondents even when it is whole. Give it with --weights (weights=...), or "
@@ -62,22 +76,55 @@ def require_true_counts(sheet: Sheet, position: int | None) -> None:
 
 
 def read_weights(column: Column) -> NDArray[np.float64]:
-    """Each row's sampling weight. One weight is never two answers, so a comma is a decimal."""
-    return _amounts(column, "weight", lambda text: to_number(text.replace(",", ".")))
+    """Each row's sampling weight."""
+    return _amounts(column, "weight", to_numbers(column.values, "the weights", any_unit=True))
 
 
-def _amounts(column: Column, what: str, parse: Any) -> NDArray[np.float64]:
+def _count(cell: Hashable) -> float | None:
+    if isinstance(cell, Labelled):
+        return None if cell.missing else _count(cell.code)
+    return cell if isinstance(cell, float) else to_count(show(cell))
+
+
+def _amounts(column: Column, what: str, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     assert column.index is not None
-    cells = [value.code if isinstance(value, Labelled) else value for value in column.values]
-    numbers = np.array([c if type(c) is float else parse(show(c)) for c in cells], float)
-    bad = np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0))[column.index])
-    if bad.size:
-        cell = show(cells[column.index[bad[0]]])[:30]
-        raise DataError(
-            f"The {what} in row {bad[0] + 1} of the data is {repr(cell) if cell else 'missing'}. "
-            f"Give every row a {what} of zero or more."
-        )
+    bad = ~(np.isfinite(numbers) & (numbers >= 0))[column.index]
+    require_every_row(column, bad, what, f"a {what} of zero or more")
     return numbers[column.index]
+
+
+def require_every_row(column: Column, bad: NDArray[np.bool_], what: str, wanted: str) -> None:
+    """Refuse the first row whose cell is `bad`."""
+    assert column.index is not None
+    if bad.any():
+        cell = written(column.values[column.index[bad.argmax()]])[:30]
+        raise DataError(
+            f"The {what} in row {bad.argmax() + 1} of the data is "
+            f"{repr(cell) if cell else 'missing'}. Give every row {wanted}."
+        )
+
+
+def written(cell: Hashable) -> str:
+    """A cell as text: its code rather than its label, and nothing if it is declared missing."""
+    if isinstance(cell, Labelled):
+        return "" if cell.missing else show(cell.code)
+    return cell.label if isinstance(cell, Settled) else show(cell)
+
+
+def read_units(column: Column, na_is_a_name: bool = False) -> NDArray[np.intp]:
+    """Each row's stratum, cluster or person as a number from 0, or -1 where it has none."""
+    numbers, blank = numbering(), _NO_UNIT - {"NA"} if na_is_a_name else _NO_UNIT
+    units = [-1 if text in blank else numbers[text] for text in map(written, column.values)]
+    return np.array(units, np.intp)[column.index]
+
+
+def likely_identifiers(names: Names) -> list[int]:
+    """The columns that are named as if they said who each respondent is."""
+    return [
+        j
+        for j, name in enumerate(names)
+        if is_named_like("person", name) or _IDENTIFIER.fullmatch(plain(name[:80]))
+    ]
 
 
 def read_groups(column: Column, rules: Rules) -> tuple[NDArray[np.intp], list[str]]:
@@ -97,8 +144,10 @@ def read_groups(column: Column, rules: Rules) -> tuple[NDArray[np.intp], list[st
 
 def is_na_a_group(sheet: Sheet, column: Column) -> bool:
     """Whether "NA" is a name, as for North America, rather than R's mark of a missing value."""
+    if "NA" not in column.values:
+        return False
     others = [a.label for a in map(parse_answer, column.values) if not a.no_answer]
-    if "NA" not in column.values or any(to_number(label) is not None for label in others):
+    if any(to_number(label) is not None for label in others):
         return False
     abbreviated = all(label.isupper() and len(label) > 1 for label in others)
     return abbreviated or not any("NA" in c.values for c in sheet.columns if c is not column)

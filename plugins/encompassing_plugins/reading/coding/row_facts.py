@@ -8,51 +8,127 @@ from numpy.typing import NDArray
 
 from encompassing.errors import DataError, ParameterError
 from encompassing.results.text import listing
+from encompassing_plugins.data.design import SamplingDesign
+from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.reading.answers.answer import parse_answer
 from encompassing_plugins.reading.answers.scheme import Rules
 from encompassing_plugins.reading.coding import roles
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request
 from encompassing_plugins.reading.sources.column import Column, Sheet
+from encompassing_plugins.reading.words import show
 
-_ROLES = {"count_column": "the counts", "weights": "the sampling weights", "group": "the groups"}
+# The keywords that take a column's name, or one value a row.
+ROLES = {
+    "count_column": "the counts",
+    "weights": "the sampling weights",
+    "strata": "the strata",
+    "cluster": "the clusters",
+    "group": "the groups",
+    "id_column": "the identifier",
+}
+_AMOUNTS = {"count_column", "weights"}
+_UNNAMED = {"weights": "weight", "strata": "stratum", "cluster": "cluster", "id_column": "id"}
 
 
 @attrs.define
 class RowFacts:
-    """Each row's count, weight and group, and why their columns are not items."""
+    """Each row's count, design, group and identity, and why their columns are not items."""
 
+    rows: int
     taken: dict[int, str] = attrs.Factory(dict)
     frequencies: NDArray[np.int64] | None = None
-    weights: NDArray[np.float64] | None = None
+    design: SamplingDesign | None = None
     groups: NDArray[np.intp] | None = None
     group_labels: list[str] = attrs.Factory(list)
+    identifying: dict[str, Column] = attrs.Factory(dict)
     notes: list[str] = attrs.Factory(list)
 
     @classmethod
     def read(
-        cls, sheet: Sheet, options: dict[str, Any], request: Request, doubts: Doubts
+        cls,
+        sheet: Sheet,
+        options: dict[str, Any],
+        request: Request,
+        doubts: Doubts,
+        earlier: Survey | None = None,
     ) -> "RowFacts":
-        """Read the columns that the options name, and doubt one that looks like a count."""
-        facts = cls()
-        for role, meaning in _ROLES.items():
+        """Read the columns that the options name, and doubt one that looks like a count.
+
+        What the options leave open comes from an `earlier` survey of the same rows.
+        """
+        facts = cls(sheet.rows)
+        if earlier is not None:
+            facts.frequencies, facts.design = earlier.frequencies, earlier.design
+            facts.groups, facts.group_labels = earlier.groups, list(earlier.group_labels)
+        amounts: dict[int | None, str] = {}
+        for role, meaning in ROLES.items():
             if options.get(role) is None:
                 continue
             j, column = roles.role_column(sheet, options[role], role)
-            if j in facts.taken:
-                raise ParameterError("count_column, weights and group must be different columns.")
+            if j in amounts:
+                raise ParameterError(f"{amounts[j]} and {role} must be different columns.")
             if j is not None:
-                facts.taken[j] = f"used as {meaning}"
+                facts.taken.setdefault(j, f"used as {meaning}")
+                amounts |= {j: role} if role in _AMOUNTS else {}
+            own = sheet.names[j] if j is not None else show(getattr(options[role], "name", None))
+            name = own or _UNNAMED.get(role, role)
             if role == "count_column":
                 facts.frequencies = roles.read_frequencies(column)
                 roles.require_true_counts(sheet, j)
-            elif role == "weights":
-                facts.weights = roles.read_weights(column)
-            else:
+            elif role == "group":
                 facts._read_groups(sheet, j, column, request)
-        if facts.frequencies is None:
-            facts._doubt_counts(sheet, request, doubts)
+            elif role == "id_column":
+                facts.identifying = {name: column}
+            else:
+                facts._read_design(role, name, sheet, column)
+        if facts.frequencies is None and earlier is None:
+            facts._doubt_counts(sheet.abridged(), request, doubts)
         return facts
+
+    @property
+    def design_names(self) -> dict[str, str]:
+        return {} if self.design is None else self.design.columns
+
+    def identifiers(self) -> dict[str, NDArray[np.object_]]:
+        return {
+            name: np.array([roles.written(value) for value in column.values], object)[column.index]
+            for name, column in self.identifying.items()
+        }
+
+    def respondents(self) -> NDArray[np.int64]:
+        """How many respondents each row adds to the analysis."""
+        counts = np.ones(self.rows, np.int64) if self.frequencies is None else self.frequencies
+        for unwanted in self._unwanted().values():
+            counts = counts if unwanted is None else counts * ~unwanted
+        return counts
+
+    def _unwanted(self) -> dict[str, NDArray[np.bool_] | None]:
+        weights = None if self.design is None else self.design.weights
+        return {
+            "with a count of 0": None if self.frequencies is None else self.frequencies == 0,
+            "with a weight of 0": None if weights is None else weights == 0,
+            "with no group": None if self.groups is None else self.groups < 0,
+        }
+
+    def _read_design(self, role: str, name: str, sheet: Sheet, column: Column) -> None:
+        design = self.design or SamplingDesign(
+            None, np.arange(self.rows), np.zeros(self.rows, np.intp)
+        )
+        if role == "weights":
+            design = attrs.evolve(design, weights=roles.read_weights(column))
+        else:
+            units = roles.read_units(
+                column, role == "strata" and roles.is_na_a_group(sheet, column)
+            )
+            roles.require_every_row(column, units < 0, _UNNAMED[role], f"a {_UNNAMED[role]}")
+            strata = units if role == "strata" else design.strata[design.clusters]
+            within = units if role == "cluster" else design.clusters
+            # The same number in two strata is two clusters.
+            size = within.max() + 1
+            found, clusters = np.unique(strata * size + within, return_inverse=True)
+            design = attrs.evolve(design, clusters=clusters, strata=found // size)
+        self.design = attrs.evolve(design, columns=design.columns | {role: name})
 
     def _read_groups(self, sheet: Sheet, j: int | None, column: Column, request: Request) -> None:
         rules = Rules() if j is None else request.own.get(j, Rules())
@@ -69,7 +145,7 @@ class RowFacts:
             self.notes.append(f"Read {listing(map(repr, lost))} as no group.{remedy}")
 
     def _doubt_counts(self, sheet: Sheet, request: Request, doubts: Doubts) -> None:
-        claimed = {*self.taken, *request.excluded, *(request.items or ())}
+        claimed = {*self.taken, *request.excluded, *request.continuous, *(request.items or ())}
         unclaimed = [j for j in range(len(sheet.names)) if j not in claimed]
         if (j := roles.likely_count_column(sheet, unclaimed)) is not None:
             self.taken[j] = "a likely frequency column"
@@ -84,12 +160,7 @@ class RowFacts:
         self, incomplete: NDArray[np.bool_] | None, notes: list[str]
     ) -> NDArray[np.bool_] | None:
         """Drop the rows that do not count, with a note. Returns those kept, or None for all."""
-        reasons = {
-            "with a count of 0": None if self.frequencies is None else self.frequencies == 0,
-            "with a weight of 0": None if self.weights is None else self.weights == 0,
-            "with no group": None if self.groups is None else self.groups < 0,
-            "that skip an item (listwise)": incomplete,
-        }
+        reasons = self._unwanted() | {"that skip an item (listwise)": incomplete}
         kept = None
         for reason, unwanted in reasons.items():
             dropped = unwanted if kept is None or unwanted is None else unwanted & kept
@@ -100,7 +171,7 @@ class RowFacts:
                 notes.append(f"Dropped the rows {reason}: {dropped.sum():,} of {len(kept):,}.")
         if kept is not None:
             self.frequencies = None if self.frequencies is None else self.frequencies[kept]
-            self.weights = None if self.weights is None else self.weights[kept]
+            self.design = None if self.design is None else self.design.taken(kept)
             if self.groups is not None:
                 present, self.groups = np.unique(self.groups[kept], return_inverse=True)
                 self.group_labels = [self.group_labels[k] for k in present]

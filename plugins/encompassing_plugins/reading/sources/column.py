@@ -44,6 +44,8 @@ class Column:
         ordered: Whether the source declares that `values` run from low to high.
         question: The wording of the question, if the source gives it beside the name.
         recurs: Whether it has many values and a good share of them stand in several rows.
+        nominal: Whether the source declares that its values have no order.
+        continuous: Whether it is already known to stand for a continuous variable.
     """
 
     values: tuple[Hashable, ...]
@@ -52,6 +54,14 @@ class Column:
     ordered: bool = False
     question: str = ""
     recurs: bool = False
+    nominal: bool = False
+    continuous: bool = False
+
+    def abridged(self) -> "Column":
+        """The column without its rows, if it has too many values to be answers."""
+        if len(self.values) <= MAX_DISTINCT:
+            return self
+        return attrs.evolve(self, values=self.values[: MAX_DISTINCT + 1], index=None, counts=())
 
     def recode(self, codes: Sequence[int]) -> NDArray[np.int8]:
         """Each row's entry in `codes`, which has one for each value."""
@@ -61,12 +71,16 @@ class Column:
 
 @attrs.frozen(eq=False)
 class Sheet:
-    """All columns of a file or frame."""
+    """All columns of a file or frame, and the one that the file declares as its weight."""
 
     names: Names
     columns: Sequence[Column]
     rows: int
     notes: tuple[str, ...] = ()
+    weighted_by: int | None = None
+
+    def abridged(self) -> "Sheet":
+        return attrs.evolve(self, columns=[column.abridged() for column in self.columns])
 
 
 def require_few_respondents(rows: int) -> None:

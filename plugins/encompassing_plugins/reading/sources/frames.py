@@ -53,6 +53,28 @@ def other_frame(data: object) -> Any:
     return frame if isinstance(frame, narwhals.DataFrame) else None
 
 
+def aligned_frame(data: Any) -> Any:
+    """The data, with a mapping of pandas Series joined on their index as pandas would."""
+    if isinstance(data, Mapping) and data and all(is_pandas(s, "Series") for s in data.values()):
+        index = next(iter(data.values())).index
+        columns = {name: matched(s, index, f"The column {name}") for name, s in data.items()}
+        return sys.modules["pandas"].DataFrame(columns)
+    return data
+
+
+def matched(values: Any, index: Any, what: str) -> Any:
+    """A pandas Series in the order of a frame's `index`. Anything else goes by position."""
+    if index is None or not is_pandas(values, "Series") or values.index.equals(index):
+        return values
+    alike = values.index.is_unique and values.index.nlevels == index.nlevels
+    if not alike or (positions := values.index.get_indexer(index)).min(initial=0) < 0:
+        raise DataError(
+            f"{what} is a Series whose index does not name each of the frame's rows once. Give it "
+            "the frame's index, or match it by position with .to_numpy()."
+        )
+    return values.iloc[positions]
+
+
 def frame_sheet(data: Any, whole: Whole) -> Sheet:
     """The columns of an array, a frame, or a mapping from names to columns."""
     if is_pandas(data):

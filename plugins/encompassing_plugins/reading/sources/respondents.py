@@ -28,7 +28,13 @@ _SUMMARIES = {"mean", "sd", "count"}
 _Lines = list[tuple[int, Sequence[Any]]]
 
 
-def file_sheet(path: Path, named: bool, whole: Whole) -> Sheet:
+def file_sheet(
+    path: Path,
+    named: bool,
+    whole: Whole,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+) -> Sheet:
     """The columns of a file in any format. `named` says whether it has a header."""
     kind = file_format(path)
     if kind in ("spss", "stata"):

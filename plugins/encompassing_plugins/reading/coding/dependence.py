@@ -1,0 +1,111 @@
+"""Stopping at signs that the rows are no simple random sample, which would make a p-value wrong."""
+
+import re
+import shlex
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encompassing.errors import DataError
+from encompassing.results.text import counted, listing
+from encompassing_plugins.reading.coding import roles
+from encompassing_plugins.reading.coding.row_facts import RowFacts
+from encompassing_plugins.reading.sources.column import Sheet
+from encompassing_plugins.reading.words import plain
+
+# As NHANES, NHIS, BRFSS, GSS, ESS, PISA and TIMSS name them, or in so many words.
+_BEYOND_DOUBT = {
+    "weights": r"wt(mec|int)(\dyr|prp)|wtfa( [a-z]{1,2})?|wtss(all|nr|ps|nrps)?|llcpwt|anweight"
+    r"|pspwght|dweight|w fstuwt|totwgt|pweight|(sampling|survey|design) ?(weight|wgt|wt)",
+    "strata": r"sdmvstra|vstrat|ststr|pstrat|strat p|sampling ?strat(um|a)",
+    "cluster": r"sdmvpsu|vpsu|ppsu|psu p|primary sampling unit",
+}
+# Alone, these may be a social class or the score of a scale.
+_TOGETHER = {"strata": "strat(um|a)", "cluster": "psu"}
+_IGNORE = "add --ignore-design (ignore_design=True)"
+_SURE = 3  # standard errors
+_STRANGERS = 4000
+_MOST_ROWS_A_PERSON = 50
+
+
+def require_design_used(sheet: Sheet, facts: RowFacts, items: Collection[int]) -> None:
+    """Refuse a file that declares a design, or names one beyond doubt, until it is used."""
+    varying = [j for j, c in enumerate(sheet.columns) if len(c.values) > 1 and j not in items]
+
+    def named(pattern: str) -> list[int]:
+        return [j for j in varying if re.fullmatch(pattern, plain(sheet.names[j][:80]))]
+
+    found = {role: named(pattern) for role, pattern in _BEYOND_DOUBT.items()}
+    likely = {role: named(pattern) for role, pattern in _TOGETHER.items()}
+    if any(found.values()) or all(likely.values()):
+        found |= {role: found[role] or columns for role, columns in likely.items()}
+    declared = sheet.weighted_by in varying
+    if declared and sheet.weighted_by is not None:
+        found["weights"] = [] if facts.frequencies is not None else [sheet.weighted_by]
+    unused = {role: js for role, js in found.items() if js and role not in facts.design_names}
+    if not unused:
+        return
+    spelt = {role: sheet.names.spell(columns[:1]) for role, columns in unused.items()}
+    lines = [
+        f"The file {'declares' if declared else 'names'} a sampling design: "
+        f"{listing(sheet.names[j] for columns in unused.values() for j in columns)}. Without it "
+        "the p-value and the standard errors would be wrong. To use it, add",
+        "  " + " ".join(f"--{role} {shlex.quote(name)}" for role, name in spelt.items()),
+        "or in Python  " + ", ".join(f"{role}={name!r}" for role, name in spelt.items()),
+    ]
+    if len(unused.get("weights", ())) > 1:
+        lines.append("The survey's documentation says which of its weights suits these items.")
+    if declared and "weights" in unused:
+        lines.append("If the weight counts respondents, give it with --count-column instead.")
+    raise DataError("\n".join([*lines, f"To treat the rows as a simple random sample, {_IGNORE}."]))
+
+
+def require_one_row_each(sheet: Sheet, facts: RowFacts, codes: NDArray[np.int8]) -> None:
+    """Refuse rows of one group that share an identifier. `codes` has one row an item.
+
+    A column that is only named like an identifier counts if those rows are alike beyond chance.
+    """
+    if "cluster" in facts.design_names or not len(codes):
+        return
+    candidates = facts.identifying or {
+        sheet.names[j]: sheet.columns[j] for j in roles.likely_identifiers(sheet.names)
+    }
+    counted_rows = (codes.max(axis=0) >= 0) & (facts.respondents() > 0)
+    for name, column in candidates.items():
+        if column.index is None or max(column.counts) < 2:
+            continue
+        person = roles.read_units(column)
+        rows = np.flatnonzero(counted_rows & (person >= 0))
+        keys = person[rows] + (0 if facts.groups is None else facts.groups[rows] * sheet.rows)
+        order = np.argsort(keys, kind="stable")
+        again = np.flatnonzero(np.diff(keys[order]) == 0)
+        first, second = rows[order[again]], rows[order[again + 1]]
+        many = _MOST_ROWS_A_PERSON * len(column.values) >= sheet.rows
+        if again.size and (facts.identifying or (many and _alike(codes, rows, first, second))):
+            copies = int((codes[:, first] == codes[:, second]).all(axis=0).sum())
+            option = sheet.names.spell([sheet.names.index(name)]) if name in sheet.names else "NAME"
+            k = second.argmin()
+            raise DataError(
+                f"The identifier {name} repeats in {counted(len(again), 'row')}, {copies:,} of "
+                f"them with the same answers: see rows {first[k] + 1} and {second[k] + 1} of the "
+                "data. A respondent who counts twice makes the p-value wrong.\n"
+                "  If rows were entered twice, drop the copies from the data.\n"
+                f"  If they are repeated measures, add --cluster {shlex.quote(option)} "
+                f"(cluster={option!r}).\n"
+                f"  If they are different people, {_IGNORE}."
+            )
+
+
+def _alike(
+    codes: NDArray[np.int8],
+    rows: NDArray[np.intp],
+    first: NDArray[np.intp],
+    second: NDArray[np.intp],
+) -> bool:
+    """Whether the paired rows share more answers than strangers among `rows` do."""
+    one, other = np.random.default_rng(0).choice(rows, (2, _STRANGERS))
+    strangers = (codes[:, one] == codes[:, other]).sum(axis=0)[one != other]
+    paired = (codes[:, first] == codes[:, second]).sum(axis=0)
+    error = strangers.std() * np.sqrt(1 / len(paired) + 1 / len(strangers))
+    return bool(paired.mean() - strangers.mean() > _SURE * error)
