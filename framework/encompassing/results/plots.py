@@ -31,7 +31,7 @@ def plot_null_distribution(result: EncompassingResult, ax: Axes | None = None) -
     low, high = _extent(values, result.null_weights)
     # Drawn where it is, a very distant value would squash the distribution into one bar.
     reach = 3 * (high - low) or np.finfo(float).max
-    label = f"observed {observed:.3g} (p = {result.pvalue:.3g})"
+    label = f"observed {observed:.3g} ({result.evidence()})"
     on_scale = low - reach <= observed <= high + reach
     edges = _edges(*((min(low, observed), max(high, observed)) if on_scale else (low, high)))
     _histogram(ax, values, result.null_weights, edges, "under the null", color=SKY, fill=True)

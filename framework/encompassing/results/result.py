@@ -15,7 +15,7 @@ from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import Experiment
 from encompassing.experiments.health import SamplerHealth
 from encompassing.procedure.simulation import Posteriors, Simulation
-from encompassing.results.text import page, wrapped
+from encompassing.results.text import is_at_floor, page, pvalue_text, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,12 +98,20 @@ class EncompassingResult:
             "notes": list(self.notes),
         }
 
+    def pvalue_text(self, pvalue: float | None) -> str:
+        """A p-value of this run, or of one of its parts, for a table: "0.03" or "≤ 0.001"."""
+        return pvalue_text(pvalue, self.n_resamples if self.null_weights is None else 0)
+
+    def evidence(self) -> str:
+        """The p-value for a sentence: "p = 0.03" or "p ≤ 0.001"."""
+        return f"p = {self.pvalue_text(self.pvalue)}".replace("= ≤", "≤")
+
     def conclusion(self) -> str:
         """The verdict in one sentence."""
         if self.pvalue is None:
             return f"No test: {self.reason}"
         verdict = "rejected" if self.rejects else "not rejected"
-        return f"{self.hypothesis} is {verdict} at the {LEVEL:.0%} level (p = {self.pvalue:.3g})."
+        return f"{self.hypothesis} is {verdict} at the {LEVEL:.0%} level ({self.evidence()})."
 
     def explanation(self) -> list[str]:
         """What the p-value means, and how far to trust its digits."""
@@ -115,7 +123,7 @@ class EncompassingResult:
         ]
         if self.null_weights is not None:
             return lines
-        if self.pvalue * (self.n_resamples + 1) < 1.5:
+        if is_at_floor(self.pvalue, self.n_resamples):
             lines.append(
                 f"No replicate reached it: {self.pvalue:.3g} is the smallest p-value that "
                 f"{self.n_resamples:,} resamples can resolve."
@@ -139,7 +147,7 @@ class EncompassingResult:
             error = "every possible sample enumerated"
         return (
             f"  statistic  {self.statistic:<9.4g} null {1 - LEVEL} quantile {critical:.4g}\n"
-            f"  p-value    {self.pvalue:<9.3g} {error}; seed {self.seed}"
+            f"  p-value    {self.pvalue_text(self.pvalue):<9} {error}; seed {self.seed}"
         )
 
     def findings(self) -> str:

@@ -1,11 +1,15 @@
 """Plain text: labels that are safe to show, sentences, tables and pages."""
 
+import math
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 
 WIDTH = 96
 LABEL_LENGTH = 26
+_SHORTEST_STEM = 12
 
 # Control characters, and the marks that reorder text on the screen.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -27,8 +31,41 @@ def short_label(label: str, length: int = LABEL_LENGTH) -> str:
     return shorten("".join(c if c.isprintable() else "?" for c in line), length)
 
 
+def distinct_labels(names: Sequence[str], length: int = LABEL_LENGTH) -> list[str]:
+    """Each name, cut to this length. Names that the cut makes alike get their number."""
+    labels = [
+        short_label(name if len(name) <= length else _without_stem(name, beside), length)
+        for name, *beside in zip(names, ["", *names], [*names[1:], ""], strict=False)
+    ]
+    uses = Counter(labels)
+    return [
+        f"#{number} {short_label(label, length - 6)}" if uses[label] > 1 else label
+        for number, label in enumerate(labels, start=1)
+    ]
+
+
+def _without_stem(name: str, neighbours: list[str]) -> str:
+    """The items of a block repeat its question, and differ only after it."""
+    words = name.split(" ")
+    shared = max(sum(takewhile(bool, map(str.__eq__, words, n.split(" ")))) for n in neighbours)
+    start = len(" ".join(words[: min(shared, len(words) - 1)])) + 1
+    return f"…{name[start:]}" if start >= _SHORTEST_STEM else name
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def is_at_floor(pvalue: float, n_resamples: int) -> bool:
+    """Whether no replicate reached the statistic. An enumerated p-value has 0 resamples."""
+    return n_resamples > 0 and pvalue * (n_resamples + 1) < 1.5
+
+
+def pvalue_text(pvalue: float | None, n_resamples: int) -> str:
+    """A p-value for a table. The smallest that the resamples can resolve is only a bound."""
+    if pvalue is None or math.isnan(pvalue):
+        return "no test"
+    return f"{'≤ ' if is_at_floor(pvalue, n_resamples) else ''}{pvalue:.3g}"
 
 
 def listing(texts: Iterable[str], most: int = 12, separator: str = ", ", length: int = 60) -> str:

@@ -15,6 +15,7 @@ from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
 _TAIL = 0.04
 #: The exact inverse slows as the statistic grows, and from here on the approximation is as good.
 _EXACT_UP_TO = 30
+NO_CUT_OFFS = "The usual cut-offs for an RMSEA do not apply to a table."
 
 
 @attrs.frozen
@@ -36,7 +37,7 @@ class Misfit:
         digits = ".4f" if 0 < self.estimate < 0.01 else ".3f"
         return (
             f"RMSEA {self.estimate:{digits}} "
-            f"(90% interval {self.low:{digits}} to {self.high:{digits}}). "
+            f"(90% interval {self.low:{digits}} to {self.high:{digits}}). {NO_CUT_OFFS} "
             f"The model puts an estimated {self.misplaced:.1%} of respondents in the wrong cell "
             f"({self.misplaced_in_sample:.1%} before allowing for sampling noise)."
         )

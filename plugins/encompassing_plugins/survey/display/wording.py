@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from encompassing.results.result import LEVEL
-from encompassing.results.text import LABEL_LENGTH, counted, short_label
+from encompassing.results.text import LABEL_LENGTH, counted, distinct_labels, short_label
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.survey.columns import Columns, records
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.result import SurveyResult
 
-_SHORTEST_STEM = 12
 ASSUMPTIONS = "The test assumes independent respondents, and answers missing completely at random."
 
 
@@ -39,29 +37,8 @@ def some(texts: Sequence[str], most: int, separator: str = ", ") -> str:
 
 
 def item_labels(survey: Survey, length: int = LABEL_LENGTH) -> dict[str, str]:
-    """Each item's name, cut to this length. Names that the cut makes alike get their number."""
     names = [item.name for item in survey.items]
-    labels = {
-        name: short_label(name if len(name) <= length else _without_stem(name, beside), length)
-        for name, *beside in zip(names, ["", *names], [*names[1:], ""], strict=False)
-    }
-    uses = Counter(labels.values())
-    for number, (name, label) in enumerate(labels.items(), start=1):
-        if uses[label] > 1:
-            labels[name] = f"#{number} {short_label(label, length - 6)}"
-    return labels
-
-
-def _without_stem(name: str, neighbours: list[str]) -> str:
-    """The items of a block repeat its question, and differ only after it."""
-    words = name.split(" ")
-    shared = max(_words_shared(words, other.split(" ")) for other in neighbours)
-    start = len(" ".join(words[: min(shared, len(words) - 1)])) + 1
-    return f"…{name[start:]}" if start >= _SHORTEST_STEM else name
-
-
-def _words_shared(first: list[str], second: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, first, second)))
+    return dict(zip(names, distinct_labels(names, length), strict=True))
 
 
 def design_warning(survey: Survey) -> str:
