@@ -9,10 +9,11 @@ from encompassing.components.divergence import Divergence as Divergence
 from encompassing.components.functional import Functional as Functional
 from encompassing.components.null import NullModel as NullModel
 from encompassing.components.observability import ObservabilityMap as ObservabilityMap
+from encompassing.components.stand_ins import follows_from as follows_from, is_written_for as is_written_for, stands_in_for as stands_in_for
 from encompassing.discovery.hooks import hookimpl as hookimpl
 from encompassing.errors import CompositionError as CompositionError, DataError as DataError, EncompassingError as EncompassingError, LimitError as LimitError, ParameterError as ParameterError, UntestableError as UntestableError
 from encompassing.execution.cluster import ClusterError as ClusterError, on_cluster as on_cluster
-from encompassing.experiments.experiment import Experiment as Experiment, FiniteExperiment as FiniteExperiment
+from encompassing.experiments.experiment import Experiment as Experiment, FiniteExperiment as FiniteExperiment, Posterior as Posterior
 from encompassing.laws.atoms import Atoms as Atoms
 from encompassing.laws.law import Law as Law
 from encompassing.power.study import PowerStudy as PowerStudy, power_study as power_study
@@ -34,6 +35,7 @@ from encompassing_plugins.continuous.observability import TotalObservability as 
 from encompassing_plugins.dirichlet.bootstrap import BayesianBootstrap as BayesianBootstrap
 from encompassing_plugins.dirichlet.bptv import LatentExpectation as LatentExpectation, ManifestExpectation as ManifestExpectation
 from encompassing_plugins.dirichlet.degenerate import Degenerate as Degenerate
+from encompassing_plugins.dirichlet.finite import DirichletLaw as DirichletLaw
 from encompassing_plugins.dirichlet.process import DirichletProcess as DirichletProcess
 from encompassing_plugins.divergences.kullback_leibler import KullbackLeibler as KullbackLeibler
 from encompassing_plugins.divergences.l1 import L1 as L1

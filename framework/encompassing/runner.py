@@ -78,7 +78,8 @@ class EncompassingTest:
         job = _Replicates(self, experiment, size, seed)
         reports = [observed.health]
         blocks = _noting_health(run_pieces(job, job.blocks, n_jobs, "Replicates"), reports)
-        verdict = self.combination.pvalues(observed.values[0], blocks, experiment)
+        combination = self.combination.reading(self.functional.labels(experiment))
+        verdict = combination.pvalues(observed.values.mean(axis=0), blocks, experiment)
         result = EncompassingResult(
             self,
             experiment,

@@ -6,7 +6,7 @@ from abc import ABC
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from encompassing.components.stand_ins import withdraw_stale
+from encompassing.components.stand_ins import Overridable
 from encompassing.errors import CompositionError
 
 if TYPE_CHECKING:
@@ -14,12 +14,8 @@ if TYPE_CHECKING:
     from encompassing.runner import EncompassingTest
 
 
-class Component(ABC):  # noqa: B024
+class Component(Overridable, ABC):
     """A part of a test. Subclasses are frozen attrs classes."""
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        withdraw_stale(cls)
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         """Look over the composed test before it runs, and return caveats for its result.
@@ -30,11 +26,12 @@ class Component(ABC):  # noqa: B024
         return ()
 
 
-def lacking(owner: object, method: str, purpose: str) -> CompositionError:
+def lacking(
+    owner: object, method: str, purpose: str, remedy: str = "choose parts that do without it"
+) -> CompositionError:
     """The refusal for an optional method that a test needs and `owner` does not have."""
     return CompositionError(
-        f"{type(owner).__name__} has no {method}(), which {purpose}. "
-        "Add the method, or choose parts that do without it."
+        f"{type(owner).__name__} has no {method}(), which {purpose}. Add the method, or {remedy}."
     )
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from encompassing.arrays import Array
 from encompassing.components.base import Component, lacking
+from encompassing.components.stand_ins import follows_from
 from encompassing.laws.univariate import UnivariateLaw
 
 
@@ -12,7 +13,7 @@ class Divergence(Component):
     """How far M1, the alternative's posterior of λ, is from M0, the extended null's."""
 
     #: Whether it is E1[λ] - E0[λ], the one divergence that has a large-sample form.
-    compares_means: ClassVar[bool] = False
+    compares_means: ClassVar[bool] = follows_from("__call__")(False)
 
     @abstractmethod
     def __call__(self, m0: Array, m1: Array) -> Array:
@@ -21,6 +22,7 @@ class Divergence(Component):
         Return (replicates,), or (replicates, outputs) to compare each output apart.
         """
 
+    @follows_from("__call__")
     def exact(self, m0: UnivariateLaw, m1: UnivariateLaw) -> Array:
         """Compare the laws themselves: (replicates,)."""
         raise lacking(self, "exact", "the exact evaluation needs")

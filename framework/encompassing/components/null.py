@@ -1,10 +1,17 @@
 """The parametric model under test."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.base import Component, lacking
+from encompassing.components.stand_ins import follows_from
+
+if TYPE_CHECKING:
+    from encompassing.components.observability import ObservabilityMap
+    from encompassing.experiments.experiment import Experiment
 
 
 class NullModel(Component):
@@ -21,9 +28,14 @@ class NullModel(Component):
     def sample(self, theta: Array, n: int, rng: Rng) -> Array:
         """Draw n latent values for each row of `theta`: (rows, n), or (rows, n, dimensions)."""
 
+    @follows_from("sample")
     def cdf(self, points: Array, theta: Array) -> Array:
         """P(ξ ≤ point | θ): (rows, q), for `points` of (rows, q) or (rows, q, dimensions).
 
         Optional. With it, a map that cuts the latent space into cells needs no simulation.
         """
         raise lacking(self, "cdf", "gives exact cell probabilities")
+
+    def experiment(self, observability: ObservabilityMap, data: Any) -> Experiment | None:
+        """The null's own experiment, if it has one for every map with `reveals`."""
+        return None

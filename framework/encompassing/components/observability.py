@@ -4,8 +4,9 @@ from abc import abstractmethod
 from typing import Any
 
 from encompassing.arrays import Array
-from encompassing.components.base import Component
+from encompassing.components.base import Component, lacking
 from encompassing.components.null import NullModel
+from encompassing.components.stand_ins import follows_from
 from encompassing.experiments.experiment import Experiment
 
 
@@ -28,6 +29,11 @@ class ObservabilityMap(Component):
         is a field with one entry for each observation, in the order of the data.
         """
 
+    @follows_from("observe")
+    def reveals(self, outcomes: Array, *args: Any, **kwargs: Any) -> tuple[Array, Array]:
+        """The least and the greatest ξ that give each outcome of one sample: equal for a point."""
+        raise lacking(self, "reveals", "says in which interval each outcome puts the latent value")
+
     def experiment(self, null: NullModel, data: Any) -> Experiment:
         """Check the data, and bind them to this map and the null.
 
@@ -35,4 +41,4 @@ class ObservabilityMap(Component):
         """
         from encompassing.experiments.simulated.binding import bind
 
-        return bind(self, null, data)
+        return null.experiment(self, data) or bind(self, null, data)

@@ -13,6 +13,7 @@ from encompassing.components.functional import Functional
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.conformance import every_component, laws, maps, nulls, summaries
+from encompassing.conformance.overrides import an_override_is_run_or_refused
 from encompassing.conformance.setting import Setting
 from encompassing.errors import ParameterError
 from encompassing.runner import EncompassingTest
@@ -75,5 +76,10 @@ def checks(
     if not (is_whole(n) and is_whole(level_sets)):
         raise ParameterError("checks() needs n and level_sets to be whole numbers from 1.")
     setting = Setting(component, parts | {role: component}, data, n, level_sets)
-    rules = (*every_component.CONTRACT, *own, *every_component.WHOLE_TEST)
+    rules = (
+        *every_component.CONTRACT,
+        *own,
+        an_override_is_run_or_refused,
+        *every_component.WHOLE_TEST,
+    )
     return [Check(rule, setting) for rule in rules]

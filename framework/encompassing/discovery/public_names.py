@@ -16,6 +16,7 @@ _BY_MODULE = {
     "components.functional": ["Functional"],
     "components.null": ["NullModel"],
     "components.observability": ["ObservabilityMap"],
+    "components.stand_ins": ["follows_from", "is_written_for", "stands_in_for"],
     "errors": [
         "CompositionError",
         "DataError",
@@ -28,7 +29,7 @@ _BY_MODULE = {
     "procedure.exact": ["Enumerated", "Exact"],
     "procedure.large_sample": ["LargeSample"],
     "procedure.simulation": ["Simulation"],
-    "experiments.experiment": ["Experiment", "FiniteExperiment"],
+    "experiments.experiment": ["Experiment", "FiniteExperiment", "Posterior"],
     "discovery.hooks": ["hookimpl"],
     "laws.law": ["Law"],
     "power.study": ["PowerStudy", "power_study"],

@@ -61,7 +61,7 @@ class Experiment(Component):
 
     null: NullModel
     observability: ObservabilityMap
-    #: The data, as a batch of one sample.
+    #: The data, as a batch of one sample, or of several equally likely completions of it.
     observed: Samples
     #: The number of observations in a sample.
     n: int

@@ -6,24 +6,28 @@ from abc import ABC, abstractmethod
 
 from encompassing.arrays import Array, Psi, Rng
 from encompassing.components.base import lacking
+from encompassing.components.stand_ins import Overridable, follows_from
 from encompassing.laws.univariate import UnivariateLaw
 
 
-class Law(ABC):
+class Law(Overridable, ABC):
     """A batch of laws of ψ_X, one for each sample or parameter that it was built from."""
 
     @abstractmethod
     def draw(self, size: int, rng: Rng) -> Psi:
         """Independent draws, on the axes (batch, size)."""
 
+    @follows_from("draw")
     def mean(self) -> Psi:
         """The expectation, as a single draw: on the axes (batch, 1)."""
         raise lacking(self, "mean", "the large-sample evaluation needs")
 
+    @follows_from("draw")
     def mixed(self, log_weights: Array) -> Law:
         """Mixtures of this batch's laws, one for each row of `log_weights`, (mixtures, batch)."""
         raise lacking(self, "mixed", "the exact evaluation needs")
 
+    @follows_from("draw")
     def univariate(self) -> UnivariateLaw:
         """The law of P(X = 1), where X is binary."""
         raise lacking(self, "univariate", "the exact evaluation needs")

@@ -35,6 +35,10 @@ class Combination(Component):
     #: How many more replicates it wants, to learn the outputs' scale from before it counts.
     pilot: ClassVar[int] = 0
 
+    def reading(self, labels: Any) -> "Combination":
+        """This combination, for outputs that have the functional's `labels`."""
+        return self
+
     @abstractmethod
     def pvalues(
         self, observed: Array, blocks: Iterable[Statistics], experiment: Experiment

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
@@ -34,6 +34,9 @@ class Statistics:
 
 class Evaluation(Component):
     """Turns samples of X into values of the test statistic."""
+
+    #: One short line on how the statistic departs from its definition, for a result to print.
+    caveat: ClassVar[str] = ""
 
     @abstractmethod
     def statistics(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 
@@ -23,6 +23,8 @@ class LargeSample(Evaluation):
     The two differ by a term that is nearly the same for every sample. The p-value still comes
     from simulated samples, so it does not lean on the approximation.
     """
+
+    caveat: ClassVar[str] = "The BPTV and divergence enter only through their large-sample form."
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         for part, suits, wanted in (

@@ -122,8 +122,8 @@ def atomic_experiment(
 def _chances(null: NullModel, observability: BinaryMap, theta: Array, rng: Rng) -> Array:
     """θ_X for each row of `theta`, by the null's distribution function or else by simulation."""
     observability.observe_batch(null.sample(theta[:1], 3, rng))
-    if observability.cut is not None and overrides(null, NullModel, "cdf"):
-        just_below = np.full((len(theta), 1), np.nextafter(observability.cut, -np.inf))
+    if observability.threshold is not None and overrides(null, NullModel, "cdf"):
+        just_below = np.full((len(theta), 1), np.nextafter(observability.threshold, -np.inf))
         return 1 - null.cdf(just_below, theta)[:, 0]
     ones = np.concatenate(
         [

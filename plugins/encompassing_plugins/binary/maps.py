@@ -1,5 +1,6 @@
 """Known maps from a latent value to 0 or 1."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,11 +12,12 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
+from encompassing.components.stand_ins import follows_from
 from encompassing.errors import CompositionError
+from encompassing.experiments.experiment import Experiment
 from encompassing.validation import satisfies
 from encompassing_plugins.binary.atomic import atomic_experiment
 from encompassing_plugins.binary.data import counted, tally
-from encompassing_plugins.binary.experiment import BinaryExperiment
 from encompassing_plugins.binary.probit import ProbitExperiment, ProbitNull
 
 _BASE_DRAWS = 2**20
@@ -24,16 +26,24 @@ _BASE_DRAWS = 2**20
 class BinaryMap(ObservabilityMap):
     """A known g with two values. The data are one 0 or 1 an observation."""
 
-    #: The least ξ that gives 1, where g is a threshold on the line.
-    cut: ClassVar[float | None] = None
+    @property
+    @follows_from("observe", "observe_batch")
+    def threshold(self) -> float | None:
+        """The least ξ that gives 1, where g is a threshold on the line."""
+        return None
 
     @abstractmethod
     def observe(self, latent: Array) -> Array: ...
 
-    def experiment(self, null: NullModel, data: Any) -> BinaryExperiment:
+    def experiment(self, null: NullModel, data: Any) -> Experiment:
+        if own := null.experiment(self, data):
+            return own
+        is_noisy = "rng" in inspect.signature(self.observe).parameters
+        if is_noisy or hasattr(self, "alpha_prior") or hasattr(self, "reduce"):
+            return super().experiment(null, data)
         observed = counted(data)
         n = int(observed.sum())
-        if isinstance(null, ProbitNull) and type(self) is null.seen_by:
+        if isinstance(null, ProbitNull) and null.is_probit_under(self):
             return ProbitExperiment(null=null, observability=self, observed=observed, n=n)
         return atomic_experiment(null, self, observed, n)
 
@@ -51,10 +61,11 @@ class BinaryMap(ObservabilityMap):
 
     def pushed_forward(self, base: Any) -> Array:
         """The chances of 0 and of 1 where ξ follows `base`, a frozen SciPy distribution."""
-        if self.cut is None or not hasattr(base, "sf"):
+        cut = self.threshold
+        if cut is None or not hasattr(base, "sf"):
             return _simulated_chances(self, base)
-        atom = base.pmf(self.cut) if hasattr(base, "pmf") else 0
-        return np.array([base.cdf(self.cut) - atom, base.sf(self.cut) + atom])
+        atom = base.pmf(cut) if hasattr(base, "pmf") else 0
+        return np.array([base.cdf(cut) - atom, base.sf(cut) + atom])
 
 
 @lru_cache(maxsize=8)
@@ -69,8 +80,15 @@ class Sign(BinaryMap):
 
     cut: ClassVar[float] = 0.0
 
+    @property
+    def threshold(self) -> float:
+        return self.cut
+
     def observe(self, latent: Array) -> Array:
         return (np.asarray(latent) >= self.cut).astype(int)
+
+    def reveals(self, outcomes: Array) -> tuple[Array, Array]:
+        return np.where(outcomes, self.cut, -np.inf), np.where(outcomes, np.inf, self.cut)
 
 
 @attrs.frozen

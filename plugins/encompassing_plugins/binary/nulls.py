@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from encompassing.arrays import Array, Rng
+from encompassing.components.stand_ins import stands_in_for
 from encompassing.validation import Validator, as_tuple, finite, is_finite, positive, satisfies
 from encompassing_plugins.binary.maps import BinaryChoice, Sign
 from encompassing_plugins.binary.probit import ProbitNull
@@ -28,7 +29,7 @@ class Normal(ProbitNull):
     By default σ = 1, so the prior of μ is a prior on μ/σ: N(1, 1), as in paper 1's Table 1.
     """
 
-    seen_by: ClassVar[type] = Sign
+    seen_by: ClassVar[type | None] = Sign
     parameter_names: ClassVar[tuple[str, ...]] = ("μ", "σ")
 
     mu_mean: float = attrs.field(default=1.0, validator=finite)
@@ -53,6 +54,7 @@ class Normal(ProbitNull):
     def index(self, theta: Array) -> Array:
         return theta[..., 0] / theta[..., 1]
 
+    @stands_in_for("index")
     def sample(self, theta: Array, n: int, rng: Rng) -> Array:
         return theta[:, :1] + theta[:, 1:] * rng.standard_normal((len(theta), n))
 
@@ -68,7 +70,7 @@ class LatentUtilities(ProbitNull):
     normal about atanh `correlation`.
     """
 
-    seen_by: ClassVar[type] = BinaryChoice
+    seen_by: ClassVar[type | None] = BinaryChoice
 
     mu_means: tuple[float, float] = attrs.field(
         default=(0.0, 0.0), converter=as_tuple, validator=satisfies(_is_pair, "two finite numbers")
@@ -96,6 +98,7 @@ class LatentUtilities(ProbitNull):
     def index(self, theta: Array) -> Array:
         return (theta[..., 1] - theta[..., 0]) / np.sqrt(2 - 2 * theta[..., 2])
 
+    @stands_in_for("index")
     def sample(self, theta: Array, n: int, rng: Rng) -> Array:
         first, noise = rng.standard_normal((2, len(theta), n))
         rho = theta[:, 2:]

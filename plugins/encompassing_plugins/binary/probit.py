@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
@@ -13,6 +13,7 @@ from scipy.special import erfcx, expit, log_expit, log_ndtr, logsumexp, ndtr, nd
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
+from encompassing.components.stand_ins import follows_from, is_written_for
 from encompassing.laws.discrete import choices
 from encompassing.laws.grids import LogitPanels, gauss_panels
 from encompassing.laws.law import Law
@@ -21,6 +22,10 @@ from encompassing.limits import require_at_most
 from encompassing_plugins.binary.experiment import BinaryExperiment, ChancePrior
 from encompassing_plugins.dirichlet.beta import binomial_knots
 
+if TYPE_CHECKING:
+    from encompassing_plugins.binary.maps import BinaryMap
+
+_LAW = ("prior", "sample", "cdf", "scale", "assemble")
 #: Standard deviations beyond which a normal law has no mass, to rounding.
 _REACH = 9
 _MAX_TERMS = 10_000_000
@@ -33,7 +38,12 @@ class ProbitNull(NullModel):
     """
 
     #: The map under which P(X = 1 | θ) is Φ(index).
-    seen_by: ClassVar[type]
+    seen_by: ClassVar[type | None] = follows_from(*_LAW)(None)
+
+    def is_probit_under(self, observability: BinaryMap) -> bool:
+        if self.seen_by is None or observability.threshold:
+            return False
+        return is_written_for(observability, self.seen_by, "observe", "observe_batch", "threshold")
 
     @property
     @abstractmethod

@@ -9,6 +9,7 @@ import numpy as np
 from encompassing.arrays import Array, Psi, Rng, Samples
 from encompassing.components.alternative import AlternativeModel
 from encompassing.components.bptv import BPTV
+from encompassing.components.stand_ins import stands_in_for
 from encompassing.errors import CompositionError, UntestableError
 from encompassing.experiments.experiment import Experiment, FiniteExperiment
 from encompassing.laws.law import Law
@@ -27,6 +28,7 @@ class Degenerate(BPTV):
     centred_on_null: ClassVar[bool] = True
     within_null: ClassVar[bool] = True
 
+    @stands_in_for("given")
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         if not isinstance(experiment, FiniteExperiment) or experiment.shape != (2,):
             return ()

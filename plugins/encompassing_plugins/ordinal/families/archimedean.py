@@ -7,12 +7,14 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
+from encompassing.components.stand_ins import stands_in_for
 from encompassing.validation import one_of
 from encompassing_plugins.ordinal.families.priors import ScaledBeta
-from encompassing_plugins.ordinal.families.quadrants import Cuts, QuadrantCopula
+from encompassing_plugins.ordinal.families.quadrants import QUADRANTS, Cuts, QuadrantCopula
 
 #: The formulas are 0 / 0 at independence and at perfect dependence, so τ stops this short.
 _MARGIN = 1e-14
+_ROTATIONS = (0, 90, 180, 270)
 
 
 def _strength(theta: Array) -> Array:
@@ -21,7 +23,7 @@ def _strength(theta: Array) -> Array:
 
 @attrs.frozen
 class _Rotated(QuadrantCopula):
-    rotation: int = attrs.field(default=0, validator=one_of(0, 90, 180, 270))
+    rotation: int = attrs.field(default=0, validator=one_of(*_ROTATIONS))
 
     @property
     def priors(self) -> tuple[ScaledBeta, ...]:
@@ -30,6 +32,17 @@ class _Rotated(QuadrantCopula):
     def reverses(self, theta: Array) -> tuple[Array, Array]:
         first, second = self.rotation in (90, 180), self.rotation in (180, 270)
         return np.full(len(theta), first), np.full(len(theta), second)
+
+    @classmethod
+    def variants(cls) -> tuple["_Rotated", ...]:
+        return tuple(map(cls, _ROTATIONS))
+
+    @property
+    def title(self) -> str:
+        return super().title + (f" {self.rotation}°" if self.rotation else "")
+
+    def remark(self, theta: Array) -> str:
+        return f"rotated by {self.rotation}°" if self.rotation else ""
 
     def _named(self, family: str) -> str:
         return f"a {family} copula" + (f" rotated by {self.rotation}°" if self.rotation else "")
@@ -43,6 +56,7 @@ class ClaytonCopula(_Rotated):
     """
 
     @property
+    @stands_in_for(*QUADRANTS)
     def label(self) -> str:
         return self._named("Clayton")
 
@@ -70,6 +84,7 @@ class GumbelCopula(_Rotated):
     """
 
     @property
+    @stands_in_for(*QUADRANTS)
     def label(self) -> str:
         return self._named("Gumbel")
 
@@ -102,6 +117,7 @@ class FrankCopula(QuadrantCopula):
         return (ScaledBeta(-1.0, 1.0),)
 
     @property
+    @stands_in_for(*QUADRANTS)
     def label(self) -> str:
         return "a Frank copula"
 

@@ -1,5 +1,7 @@
 """A Gaussian copula for most respondents, and independent answers from the rest."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -19,6 +21,8 @@ class CarelessCopula(Copula):
     margins. The priors are uniform.
     """
 
+    contains: ClassVar = (GaussianCopula,)
+
     @property
     def priors(self) -> tuple[ScaledBeta, ...]:
         return ScaledBeta(-1.0, 1.0), ScaledBeta(0.0, 0.5)
@@ -26,6 +30,12 @@ class CarelessCopula(Copula):
     @property
     def label(self) -> str:
         return "a bivariate normal with a share of careless respondents"
+
+    def remark(self, theta: Array) -> str:
+        return f"among attentive respondents; {theta[1]:.1%} careless"
+
+    def reported_correlations(self, theta: Array) -> tuple[Array, Array]:
+        return _ATTENTIVE.correlations(theta[:, :1])
 
     def named_parameters(self, theta: Array) -> dict[str, Array]:
         return {"theta": theta[:, 0], "share": theta[:, 1]}

@@ -1,16 +1,23 @@
 """Bivariate copulas as null models of a two-way table."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
+from encompassing.components.stand_ins import follows_from, stands_in_for
 from encompassing.experiments.experiment import Loss
 from encompassing_plugins.ordinal.families.priors import ScaledBeta
 
 #: Probabilities are kept above this, so that their logarithms are finite.
 TINY = 1e-300
+#: The methods that say which law a copula is, and those that say how θ is searched.
+LAW = ("sample", "cdf", "cells")
+SCALE = ("priors", "to_free", "from_free")
 
 
 class Copula(NullModel):
@@ -20,24 +27,60 @@ class Copula(NullModel):
     `theta` is (N, parameters), and `rows` (N, r) and `columns` (N, c) are a table's margins.
     """
 
+    #: The families that this one holds only on an edge of its range, which no search reaches.
+    contains: ClassVar[tuple[type[Copula], ...]] = follows_from(*LAW, "priors")(())
+
     @property
     @abstractmethod
     def priors(self) -> tuple[ScaledBeta, ...]:
         """The range and the prior of each parameter. They are independent."""
+
+    @follows_from("cdf")
+    @abstractmethod
+    def sample(self, theta: Array, n: int, rng: Rng) -> Array:
+        """Draw n pairs for each row of `theta`: (N, n, 2)."""
 
     @abstractmethod
     def cdf(self, points: Array, theta: Array) -> Array:
         """C(u, v): (N, q), for `points` of (N, q, 2) strictly inside the unit square."""
 
     @property
+    @follows_from(*LAW)
     def label(self) -> str:
         """The family's name in a sentence."""
         return repr(self)
+
+    @property
+    def family(self) -> str:
+        """The family's key in a comparison of copulas."""
+        return type(self).__name__.removesuffix("Copula").lower()
+
+    @property
+    @follows_from(*LAW)
+    def title(self) -> str:
+        """Its name in a table."""
+        return type(self).__name__.removesuffix("Copula")
+
+    @classmethod
+    def variants(cls) -> tuple[Copula, ...]:
+        """The members of the family that a comparison of copulas tries."""
+        return (cls(),)
+
+    @follows_from(*LAW)
+    def remark(self, theta: Array) -> str:
+        """What to say of one fitted θ, (parameters,), beside its correlation."""
+        return ""
+
+    @follows_from(*LAW, "correlations")
+    def reported_correlations(self, theta: Array) -> tuple[Array, Array]:
+        """The `correlations` that a comparison of copulas shows."""
+        return self.correlations(theta)
 
     def named_parameters(self, theta: Array) -> dict[str, Array]:
         """θ as the literature gives it, by name: (N,) each."""
         return {f"theta{k + 1}" if k else "theta": values for k, values in enumerate(theta.T)}
 
+    @follows_from(*LAW)
     def correlations(self, theta: Array) -> tuple[Array, Array]:
         """Pearson's correlation when both margins are normal, and Spearman's: (N,) each.
 
@@ -63,23 +106,29 @@ class Copula(NullModel):
         pearson, spearman = found.clip(-1, 1)
         return pearson, spearman
 
+    @follows_from(*LAW, "closest")
     def resolves(self, table: Array) -> bool:
         """Whether θ has the digits to reach its best value for a table of probabilities, (r, c)."""
         return True
 
+    @stands_in_for("log_prior")
     def prior(self, size: int, rng: Rng) -> Array:
         return np.column_stack([prior.draw(size, rng) for prior in self.priors])
 
+    @stands_in_for("from_free")
     def to_free(self, theta: Array) -> Array:
         return np.stack([p.to_free(theta[..., k]) for k, p in enumerate(self.priors)], axis=-1)
 
+    @stands_in_for("to_free")
     def from_free(self, free: Array) -> Array:
         return np.stack([p.from_free(free[..., k]) for k, p in enumerate(self.priors)], axis=-1)
 
+    @stands_in_for("prior", "to_free", "from_free")
     def log_prior(self, free: Array) -> Array:
         """The prior density on the free scale, up to a constant."""
         return np.sum([p.log_density(free[..., k]) for k, p in enumerate(self.priors)], axis=0)
 
+    @follows_from("cdf")
     def cells(self, theta: Array, rows: Array, columns: Array) -> Array:
         """Cell probabilities, (N, r, c), to absolute accuracy."""
         u, v = np.cumsum(rows, axis=1), np.cumsum(columns, axis=1)
@@ -90,6 +139,7 @@ class Copula(NullModel):
         grid[:, 1:, -1], grid[:, -1, 1:] = u, v
         return np.maximum(np.diff(np.diff(grid, axis=1), axis=2), 0)
 
+    @follows_from(*LAW)
     def log_cells(self, theta: Array, rows: Array, columns: Array, occupied: Array) -> Array:
         """Finite logarithms of the cell probabilities.
 
@@ -98,6 +148,7 @@ class Copula(NullModel):
         """
         return np.log(np.maximum(self.cells(theta, rows, columns), TINY))
 
+    @follows_from(*LAW, *SCALE)
     def slopes(self, theta: Array, rows: Array, columns: Array) -> Array:
         """The derivatives of the cell probabilities by θ's free scale: (N, parameters, r, c)."""
         free, step = self.to_free(theta), 1e-4
@@ -108,6 +159,7 @@ class Copula(NullModel):
         ]
         return np.stack(differences, axis=1) / (2 * step)
 
+    @follows_from(*LAW, *SCALE, "log_cells")
     def closest(self, tables: Array, loss: Loss, precise: bool = False) -> tuple[Array, Array]:
         """The θ that minimises the loss for each table, (N, r, c), at its own margins.
 

@@ -39,7 +39,7 @@ class GaussianCopula(Copula):
 
     def cdf(self, points: Array, theta: Array) -> Array:
         u, v = (np.column_stack([side, 1 - side]) for side in points.reshape(-1, 2).T)
-        quadrants = self.cells(np.repeat(theta, points.shape[1], axis=0), u, v)
+        quadrants = _tabulate(kernels.CELLS, np.repeat(theta, points.shape[1], axis=0), u, v)
         return quadrants[:, 0, 0].reshape(points.shape[:2])
 
     def correlations(self, theta: Array) -> tuple[Array, Array]:

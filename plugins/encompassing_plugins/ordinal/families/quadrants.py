@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from encompassing.arrays import Array, Rng
+from encompassing.components.stand_ins import follows_from
 from encompassing_plugins.ordinal.families.copula import Copula
 
 _LEAST_TAIL = 1e-100
+#: What says which law a quadrant copula is, beside what does so for every copula.
+QUADRANTS = ("shortfall", "sample_rising", "reverses")
 
 
 class Cuts(NamedTuple):
@@ -34,10 +37,12 @@ class QuadrantCopula(Copula):
     diagonal. A far cell is a difference of small shortfalls, where C would cancel to noise.
     """
 
+    @follows_from("sample_rising")
     @abstractmethod
     def shortfall(self, theta: Array, u: Cuts, v: Cuts) -> Array:
         """Before any reversal. The arguments broadcast, with θ's N rows on their last axis."""
 
+    @follows_from("shortfall")
     @abstractmethod
     def sample_rising(self, theta: Array, n: int, rng: Rng) -> Array:
         """`sample`, before any reversal."""

@@ -8,17 +8,19 @@ where a = (h - k)² / 8 and b = (h + k)² / 8. This holds for any real ν.
 """
 
 import math
+from typing import ClassVar
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
+from encompassing.components.stand_ins import stands_in_for
 from encompassing.execution.compiled import inlined, kernel
 from encompassing.experiments.experiment import Loss
 from encompassing_plugins.ordinal.families.closest_member import closest_by_search
 from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 from encompassing_plugins.ordinal.families.priors import ScaledBeta
-from encompassing_plugins.ordinal.families.quadrants import Cuts, QuadrantCopula
+from encompassing_plugins.ordinal.families.quadrants import QUADRANTS, Cuts, QuadrantCopula
 from encompassing_plugins.ordinal.families.vector_math import exp, log
 
 # The trapezoidal rule in t for an integral over x = exp(t - exp(-t)), from 0 to infinity.
@@ -38,13 +40,29 @@ class StudentCopula(QuadrantCopula):
     from 1 to infinity, where the copula is Gaussian.
     """
 
+    contains: ClassVar = stands_in_for(*QUADRANTS)((GaussianCopula,))
+
     @property
     def priors(self) -> tuple[ScaledBeta, ...]:
         return ScaledBeta(-1.0, 1.0), ScaledBeta(0.0, 1.0, 1.0, 3.0)
 
     @property
+    @stands_in_for(*QUADRANTS)
     def label(self) -> str:
         return "a Student t copula"
+
+    @property
+    def family(self) -> str:
+        return "t" if type(self) is StudentCopula else super().family
+
+    @property
+    def title(self) -> str:
+        return "Student t" if type(self) is StudentCopula else super().title
+
+    @stands_in_for(*QUADRANTS)
+    def remark(self, theta: Array) -> str:
+        nu = _freedom(theta[None])[0]
+        return f"{nu:.1f} degrees of freedom" if nu < 100 else ""
 
     def named_parameters(self, theta: Array) -> dict[str, Array]:
         """ν is given up to 1,000, which stands for a fit that is as good as Gaussian."""
@@ -70,6 +88,7 @@ class StudentCopula(QuadrantCopula):
         latent[..., 1] = rho * latent[..., 0] + np.sqrt(1 - rho**2) * latent[..., 1]
         return stdtr(nu, latent * np.sqrt(nu / rng.chisquare(nu, (len(theta), n, 1))))
 
+    @stands_in_for(*QUADRANTS)
     def closest(self, tables: Array, loss: Loss, precise: bool = False) -> tuple[Array, Array]:
         if loss != "kl":
             return super().closest(tables, loss, precise)

@@ -9,6 +9,7 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
+from encompassing.components.stand_ins import is_written_for, stands_in_for
 from encompassing.errors import CompositionError, UntestableError
 from encompassing.experiments.experiment import FiniteExperiment, Loss, Posterior
 from encompassing.validation import instance_of, is_positive, satisfies
@@ -63,6 +64,14 @@ class Discretization(ObservabilityMap):
         return categories(latent, alpha)
 
     def experiment(self, null: NullModel, data: Any) -> "TableExperiment":
+        extras = [name for name in ("alpha_prior", "reduce", "cuts") if hasattr(self, name)]
+        if extras or not is_written_for(self, Discretization, "observe"):
+            raise CompositionError(
+                f"{type(self).__name__} has its own {(*extras, 'observe')[0]}(), but a table's "
+                "cell probabilities hold only for plain thresholds. Subclass ObservabilityMap "
+                "instead, with an alpha_prior() for the thresholds, and pass one row of answers "
+                "a respondent."
+            )
         copula = null if isinstance(null, Copula) else ImpliedCopula.of(null)
         table = Crosstab.of(data)
         priors = []
@@ -127,10 +136,12 @@ class TableExperiment(FiniteExperiment):
         drawn = [dirichlet_draws(side, size, rng)[0] for side in sides]
         return np.concatenate([self.null.prior(size, rng), *drawn], axis=1)
 
+    @stands_in_for("law", "prior")
     def posterior(self, samples: Array, draws: int, rng: Rng) -> Posterior:
         density = TableDensity(self.null, samples.astype(float), self.margin_prior)
         return self.observability.sampler(density, draws, rng)
 
+    @stands_in_for("law")
     def estimate(self) -> Array:
         return fit_tables(self.null, self.observed / self.n, precise=True).params[0]
 
@@ -138,6 +149,7 @@ class TableExperiment(FiniteExperiment):
         cells = self.null.cells(*self.split(params.reshape(-1, params.shape[-1])))
         return cells.reshape(*params.shape[:-1], *self.shape)
 
+    @stands_in_for("law", "simulate")
     def replicate(self, params: Array, rng: Rng) -> Array:
         """A sparse table's replicates keep its margins: their latent values are cut by rank.
 
@@ -159,7 +171,7 @@ class TableExperiment(FiniteExperiment):
         cuts = zip(
             *(np.cumsum(side, axis=1)[:, :-1] for side in self.split(params)[1:]), strict=True
         )
-        codes = np.array([categories(*each) for each in zip(latent, cuts, strict=True)])
+        codes = np.array(list(map(self.observability.observe, latent, cuts)))
         return self._tabulate(codes[..., 0], codes[..., 1])
 
     def _tabulate(self, rows: Array, columns: Array) -> Array:
@@ -169,5 +181,6 @@ class TableExperiment(FiniteExperiment):
             -1, *self.shape
         )
 
+    @stands_in_for("law")
     def fit(self, psi: Array, loss: Loss = "kl") -> TableFit:
         return fit_tables(self.null, psi, loss)

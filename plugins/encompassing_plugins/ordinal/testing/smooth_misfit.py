@@ -8,6 +8,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.components.functional import Functional
+from encompassing.components.stand_ins import is_written_for
 from encompassing.errors import CompositionError
 from encompassing.execution.compiled import kernel
 from encompassing.experiments.experiment import Experiment
@@ -68,7 +69,13 @@ class CombinedMisfit(Functional):
         return np.column_stack([self.smooth.of(fit), 2 * fit.distance])
 
     def __call__(self, psi: Array, experiment: Experiment) -> Array:
-        return self.of(_table_fit(self, psi, experiment)).reshape(*psi.shape[:2], 2)
+        fit = _table_fit(self, psi, experiment)
+        # One fit serves both outputs, unless the smooth misfit has its own way to its value.
+        if is_written_for(self.smooth, SmoothMisfit, "__call__"):
+            smooth = self.smooth.of(fit)
+        else:
+            smooth = self.smooth(psi, experiment).reshape(len(fit.distance))
+        return np.column_stack([smooth, 2 * fit.distance]).reshape(*psi.shape[:2], 2)
 
 
 def _table_fit(owner: Functional, psi: Array, experiment: Experiment) -> TableFit:

@@ -1,0 +1,14 @@
+"""The components of this area, each with the parts and data that it is checked among."""
+
+import encompassing as enc
+
+NORMALITY = {
+    "null": enc.NormalLocationScale(weight=1, df=4),
+    "observability": enc.TotalObservability(),
+    "functional": enc.DistanceToNormal(),
+    "n": 40,
+}
+SETTINGS = [
+    *[(NORMALITY[role], NORMALITY) for role in ("null", "observability", "functional")],
+    (enc.Moments(), NORMALITY),
+]
