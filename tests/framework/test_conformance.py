@@ -15,7 +15,7 @@ from encompassing.conformance import ConformanceError, checks
 from encompassing_plugins.dirichlet.finite import DirichletLaw
 from encompassing_plugins.ordinal.testing.discretization import TableExperiment
 from tests.framework.simulated import maps
-from tests.plugins.test_conformance import TABLE
+from tests.plugins.ordinal.built_ins import TABLE
 
 
 @attrs.frozen

@@ -26,6 +26,8 @@ CHANGES = [
 OTHER_USES = {
     key: use for area in AREAS.values() for key, use in getattr(area, "OTHER_USES", {}).items()
 }
+#: Optional methods that a built-in may lack, so that it has nothing to override.
+NOT_OFFERED = [enc.NullModel.cdf, enc.NullModel.experiment, enc.ObservabilityMap.reveals]
 
 
 def public_members(kind):
@@ -34,6 +36,7 @@ def public_members(kind):
         for name, member in inspect.getmembers_static(kind)
         if (name == "__call__" or not name.startswith("_"))
         and (inspect.isfunction(member) or isinstance(member, property))
+        and member not in NOT_OFFERED
     ]
 
 

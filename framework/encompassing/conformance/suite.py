@@ -76,10 +76,6 @@ def checks(
     if not (is_whole(n) and is_whole(level_sets)):
         raise ParameterError("checks() needs n and level_sets to be whole numbers from 1.")
     setting = Setting(component, parts | {role: component}, data, n, level_sets)
-    rules = (
-        *every_component.CONTRACT,
-        *own,
-        an_override_is_run_or_refused,
-        *every_component.WHOLE_TEST,
-    )
+    whole_test = (an_override_is_run_or_refused, *every_component.WHOLE_TEST)
+    rules = (*every_component.CONTRACT, *own, *whole_test)
     return [Check(rule, setting) for rule in rules]

@@ -98,7 +98,7 @@ class LatentUtilities(ProbitNull):
     def index(self, theta: Array) -> Array:
         return (theta[..., 1] - theta[..., 0]) / np.sqrt(2 - 2 * theta[..., 2])
 
-    @stands_in_for("index")
+    @stands_in_for("index", "scale")
     def sample(self, theta: Array, n: int, rng: Rng) -> Array:
         first, noise = rng.standard_normal((2, len(theta), n))
         rho = theta[:, 2:]
