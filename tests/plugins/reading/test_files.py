@@ -16,6 +16,7 @@ from encompassing.errors import LimitError
 from encompassing.limits import MAX_FILE_BYTES
 from encompassing_plugins.reading.load import read_survey
 from encompassing_plugins.reading.sources import column, delimited, respondents
+from encompassing_plugins.reading.sources.plain import read_frame
 from encompassing_plugins.reading.tables.file import read_table
 from tests.plugins.reading.helpers import AGREE, INPUTS, answers, names, refusal, worded
 
@@ -223,3 +224,13 @@ def test_a_small_csv_loads_no_heavy_library():
         "sys.exit(bool({'pandas', 'numba', 'scipy', 'narwhals', 'clevercsv'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", script, INPUTS / "baseline.csv"], check=True)
+
+
+def test_a_file_as_a_plain_table(saved):
+    text = "id;pay;town;x\n1;1.234,5;Köln;NA\n2;-0,25;;3\n3;;Bonn;1e3\n"
+    frame = read_frame(saved(text), ["pay", "town", "x", "log"])
+    np.testing.assert_array_equal(
+        frame[["pay", "x"]].T, [[1234.5, -0.25, np.nan], [np.nan, 3, 1e3]]
+    )
+    assert frame.town.fillna("").tolist() == ["Köln", "", "Bonn"]
+    assert frame.attrs["names"] == ("id", "pay", "town", "x")

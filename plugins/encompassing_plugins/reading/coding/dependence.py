@@ -29,8 +29,8 @@ _STRANGERS = 4000
 _MOST_ROWS_A_PERSON = 50
 
 
-def require_design_used(sheet: Sheet, facts: RowFacts, items: Collection[int]) -> None:
-    """Refuse a file that declares a design, or names one beyond doubt, until it is used."""
+def named_design(sheet: Sheet, items: Collection[int] = ()) -> dict[str, list[int]]:
+    """The columns that a file declares, or names beyond doubt, for each role of a design."""
     varying = [j for j, c in enumerate(sheet.columns) if len(c.values) > 1 and j not in items]
 
     def named(pattern: str) -> list[int]:
@@ -40,10 +40,19 @@ def require_design_used(sheet: Sheet, facts: RowFacts, items: Collection[int]) -
     likely = {role: named(pattern) for role, pattern in _TOGETHER.items()}
     if any(found.values()) or all(likely.values()):
         found |= {role: found[role] or columns for role, columns in likely.items()}
-    declared = sheet.weighted_by in varying
-    if declared and sheet.weighted_by is not None:
-        found["weights"] = [] if facts.frequencies is not None else [sheet.weighted_by]
-    unused = {role: js for role, js in found.items() if js and role not in facts.design_names}
+    found["weights"] = [j for j in varying if j == sheet.weighted_by] or found["weights"]
+    return {role: columns for role, columns in found.items() if columns}
+
+
+def require_design_used(sheet: Sheet, facts: RowFacts, items: Collection[int]) -> None:
+    """Refuse a file that declares a design, or names one beyond doubt, until it is used."""
+    found = named_design(sheet, items)
+    declared = found.get("weights") == [sheet.weighted_by]
+    used = {
+        *facts.design_names,
+        *(["weights"] if declared and facts.frequencies is not None else []),
+    }
+    unused = {role: columns for role, columns in found.items() if role not in used}
     if not unused:
         return
     spelt = {role: sheet.names.spell(columns[:1]) for role, columns in unused.items()}

@@ -19,16 +19,16 @@ from encompassing_plugins.reading.sources.column import (
     MAX_DISTINCT,
     Column,
     Labelled,
-    Settled,
     Sheet,
+    is_unfilled,
     numbering,
+    written,
 )
 from encompassing_plugins.reading.sources.frames import vector_column
 from encompassing_plugins.reading.sources.numbers import to_numbers
 from encompassing_plugins.reading.words import is_named_like, plain, show, to_count, to_number
 
 _PATTERN_ROWS = 5000
-_NO_UNIT = {"", ".", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "#NULL!", "<NA>", "NaT"}
 _IDENTIFIER = re.compile(
     r"(response|resp|submission|entry|worker|prolific|unique) ?p?id|seqn|idno|uuid|instance ?id"
     r"|(respondent|participant|subject|case|record|person|patient|student) ?(no|nr|number|code)"
@@ -104,17 +104,13 @@ def require_every_row(column: Column, bad: NDArray[np.bool_], what: str, wanted:
         )
 
 
-def written(cell: Hashable) -> str:
-    """A cell as text: its code rather than its label, and nothing if it is declared missing."""
-    if isinstance(cell, Labelled):
-        return "" if cell.missing else show(cell.code)
-    return cell.label if isinstance(cell, Settled) else show(cell)
-
-
 def read_units(column: Column, na_is_a_name: bool = False) -> NDArray[np.intp]:
     """Each row's stratum, cluster or person as a number from 0, or -1 where it has none."""
-    numbers, blank = numbering(), _NO_UNIT - {"NA"} if na_is_a_name else _NO_UNIT
-    units = [-1 if text in blank else numbers[text] for text in map(written, column.values)]
+    numbers = numbering()
+    units = [
+        -1 if is_unfilled(text) and not (na_is_a_name and text == "NA") else numbers[text]
+        for text in map(written, column.values)
+    ]
     return np.array(units, np.intp)[column.index]
 
 

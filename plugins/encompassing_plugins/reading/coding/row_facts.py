@@ -15,7 +15,7 @@ from encompassing_plugins.reading.answers.scheme import Rules
 from encompassing_plugins.reading.coding import roles
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request
-from encompassing_plugins.reading.sources.column import Column, Sheet
+from encompassing_plugins.reading.sources.column import Column, Sheet, written
 from encompassing_plugins.reading.words import show
 
 # The keywords that take a column's name, or one value a row.
@@ -92,7 +92,7 @@ class RowFacts:
 
     def identifiers(self) -> dict[str, NDArray[np.object_]]:
         return {
-            name: np.array([roles.written(value) for value in column.values], object)[column.index]
+            name: np.array([written(value) for value in column.values], object)[column.index]
             for name, column in self.identifying.items()
         }
 

@@ -1,6 +1,7 @@
 """Columns held as their distinct values, and one byte a row that says which."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from encompassing.limits import MAX_ITEMS, MAX_RESPONDENTS, require_at_most, require_memory
 from encompassing_plugins.data.names import Names
+from encompassing_plugins.reading.words import show
 
 # Well above the limit on categories, since one answer may have several spellings.
 MAX_DISTINCT = 250
@@ -18,6 +20,8 @@ MAX_COLUMNS = 20 * MAX_ITEMS
 _BLANK = 128  # the byte of int8's lowest value, which stands for NaN
 _CELLS_AT_ONCE = 2**16
 _MANY = 10
+# What programs write for a missing value, and a spreadsheet's errors.
+_UNFILLED = re.compile(r"|\.|NA|N/A|NaN|nan|NULL|<NA>|NaT|#N/A|#[A-Z/0]+[!?]")
 
 
 class Labelled(NamedTuple):
@@ -81,6 +85,17 @@ class Sheet:
 
     def abridged(self) -> "Sheet":
         return attrs.evolve(self, columns=[column.abridged() for column in self.columns])
+
+
+def written(cell: Hashable) -> str:
+    """A cell as text: its code rather than its label, and nothing if it is declared missing."""
+    if isinstance(cell, Labelled):
+        return "" if cell.missing else show(cell.code)
+    return cell.label if isinstance(cell, Settled) else show(cell)
+
+
+def is_unfilled(text: str) -> bool:
+    return _UNFILLED.fullmatch(text) is not None
 
 
 def require_few_respondents(rows: int) -> None:
