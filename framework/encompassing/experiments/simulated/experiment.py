@@ -16,7 +16,6 @@ from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import CompositionError, UntestableError
 from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import FiniteExperiment, Loss, Posterior
-from encompassing.experiments.health import SamplerHealth
 from encompassing.experiments.simulated.cells import Cells
 from encompassing.experiments.simulated.exact_cells import ExactCells
 from encompassing.experiments.simulated.posterior import peak, posterior_draws
@@ -139,9 +138,8 @@ class PartitionExperiment(FiniteExperiment):
         return self.process.prior(size, rng)
 
     def posterior(self, samples: Array, draws: int, rng: Rng) -> Posterior:
-        u, acceptance = posterior_draws(self.surface, self._flat(samples), draws, rng)
-        health = SamplerHealth("independence Metropolis", acceptance)
-        return Posterior(self.params_at(u), health if self.scores.size else None)
+        drawn = posterior_draws(self.surface, self._flat(samples), draws, rng)
+        return Posterior(self.params_at(drawn.params), drawn.health if self.scores.size else None)
 
     def estimate(self) -> Array:
         return self.params_at(peak(self.surface, self._flat(self.observed))[0])[0]
@@ -221,11 +219,12 @@ class PartitionExperiment(FiniteExperiment):
                 "into alpha, with an alpha_prior(), and see that the null's sample() draws each "
                 "row at its own theta",
             )
-        _, acceptance = posterior_draws(self.surface, self._flat(self.observed), 400, stream(0))
+        health = self.posterior(self.observed, 400, stream(0)).health
+        acceptance = health.acceptance[0] if health else 1
         # A gross misfit is rejected from any parameters, so it needs no more draws than it gets.
-        if acceptance[0] < _LEAST_ACCEPTANCE and self._deviance() < 30 + 3 * self.footprint:
+        if acceptance < _LEAST_ACCEPTANCE and self._deviance() < 30 + 3 * self.footprint:
             raise own_experiment(
                 self.observability,
-                f"the posterior sampler accepted {acceptance[0]:.0%} of its proposals, which "
+                f"the posterior sampler accepted {acceptance:.0%} of its proposals, which "
                 "leaves too few effective draws. Fix the parameters that the data say little about",
             )

@@ -7,8 +7,10 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing.numerics.newton import maximise
 
-_NEWTON_STEPS = 12
+_MOST_STEPS = 16
+_TOLERANCE = 0.01
 _RIDGE = 0.02
 
 
@@ -84,14 +86,24 @@ class Surface:
         penalty = _RIDGE * np.diag(np.arange(len(terms)) > 0)
         logs = np.log(counts + 0.3 * np.minimum(counts.mean(axis=1, keepdims=True), 1))
         ceiling = np.log(counts.max(axis=1, keepdims=True)) + 2
-        for _ in range(_NEWTON_STEPS):
-            means = np.exp(logs)
-            information = (terms * means[:, None]) @ terms.T + penalty
-            pull = (means * logs + counts - means) @ terms.T
-            coefficients = np.linalg.solve(information, pull[..., None])[..., 0]
-            logs, before = np.clip(coefficients @ terms, -50, ceiling), logs
-            if (means * (logs - before) ** 2).mean() < 1e-5:
-                break
+
+        def information(means: Array) -> Array:
+            return (terms * means[:, None]) @ terms.T + penalty
+
+        def expand(coefficients: Array, cells: Array) -> tuple[Array, Array, Array]:
+            logs, shrinkage = coefficients @ terms, coefficients @ penalty
+            # Above the ceiling the mean goes on in a straight line, so that it cannot overflow.
+            means = np.exp(np.clip(logs, -50, ceiling[cells]))
+            excess = (logs - ceiling[cells]).clip(min=0)
+            value = (counts[cells] * logs - means * (1 + excess)).sum(axis=1)
+            value -= (shrinkage * coefficients).sum(axis=1) / 2
+            return value, (counts[cells] - means) @ terms.T - shrinkage, information(means)
+
+        # Weighted least squares on the counts' logarithms gives the start.
+        means = np.exp(logs)
+        pull = (means * logs + counts - means) @ terms.T
+        start = np.linalg.solve(information(means), pull[..., None])[..., 0]
+        coefficients = maximise(expand, start, _TOLERANCE, most_steps=_MOST_STEPS).point
         return cls(box, np.ascontiguousarray(coefficients.T))
 
     @property

@@ -6,9 +6,9 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
-from encompassing.execution.compiled import kernel
 from encompassing.experiments.experiment import Posterior
 from encompassing.experiments.health import SamplerHealth
+from encompassing.numerics.metropolis import accept, propose
 from encompassing.validation import whole
 from encompassing_plugins.dirichlet.finite import dirichlet_draws
 from encompassing_plugins.ordinal.estimation.table_density import TableDensity, find_mode
@@ -36,21 +36,17 @@ class IndependenceMetropolis(TableSampler):
 
     def __call__(self, density: TableDensity, draws: int, rng: Rng) -> Posterior:
         mode, curvature = find_mode(density, _MODE_TOLERANCE)
-        (tables, k), q, steps = mode.shape, density.q, draws + self.burn_in
-        factor = np.linalg.cholesky(np.linalg.inv(curvature)).transpose(0, 2, 1)
+        k, q, covariance = mode.shape[1], density.q, np.linalg.inv(curvature)
         roots = np.exp(mode[:, q:] / 3)
-        variance = np.einsum("bij,bij->bj", factor, factor)[:, q:]
+        variance = np.einsum("bjj->bj", covariance)[:, q:]
         centre = np.concatenate([mode[:, :q], roots * (1 - variance.clip(max=4) / 9)], axis=1)
-        factor[:, :, q:] *= roots[:, None] / 3
+        slopes = np.concatenate([np.ones((len(mode), q)), roots / 3], axis=1)
+        covariance *= slopes[:, None] * slopes[..., None]
 
         # θ's posterior can have long tails. The margins' given θ is nearly normal in any dimension.
-        own, log_own = _student((tables, steps, q), 4, rng)
-        given, log_given = _student((tables, steps, k - q), 4 * k, rng)
-        log_proposal = log_own + log_given
-        noise = np.concatenate([own, given], axis=2)
-        free, roots = noise @ factor[:, :, :q], noise @ factor[:, :, q:]
-        free += centre[:, None, :q]
-        roots += centre[:, None, q:]
+        blocks = [(q, 4), (k - q, 4 * k)]
+        points, log_proposal = propose(centre, covariance, draws + self.burn_in, blocks, rng)
+        free, roots = points[..., :q].copy(), points[..., q:].copy()
         # A proposal outside the space is refused. Mirrored, it can be evaluated with the rest.
         outside = np.flatnonzero(roots <= 0) // (k - q)
         roots = np.abs(roots, out=roots)
@@ -60,34 +56,7 @@ class IndependenceMetropolis(TableSampler):
         log_target += density.log_prior(free, 3 * log_roots, masses)
         log_weights = log_target - np.einsum("bmk->bm", log_roots) - log_proposal
         log_weights.flat[outside] = -np.inf
-
-        states = _walk(log_weights, rng.standard_exponential((tables, steps)))
-        acceptance = (states[:, 1:] != states[:, :-1]).mean(axis=1)
-        proposals = np.concatenate(parameters, axis=2).reshape(-1, k)
-        params = proposals.take(states[:, self.burn_in :], axis=0)
-        return Posterior(params, SamplerHealth("independence Metropolis", acceptance))
-
-
-def _student(shape: tuple[int, int, int], df: int, rng: Rng) -> tuple[Array, Array]:
-    """Spherical t draws on the last axis, and their log densities. Each chain's first is 0."""
-    noise = rng.standard_normal(shape)
-    noise *= np.sqrt(df / rng.chisquare(df, (*shape[:2], 1)))
-    noise[:, 0] = 0
-    return noise, -(df + shape[2]) / 2 * np.log1p(np.einsum("bmk,bmk->bm", noise, noise) / df)
-
-
-@kernel
-def _walk(log_weights: Array, allowances: Array) -> Array:
-    """Which proposal each chain holds at each step, as an index into all of them."""
-    tables, steps = log_weights.shape
-    states = np.empty((tables, steps), np.int64)
-    for table in range(tables):
-        held = 0
-        for step in range(steps):
-            if log_weights[table, held] - log_weights[table, step] < allowances[table, step]:
-                held = step
-            states[table, step] = table * steps + held
-    return states
+        return accept(np.concatenate(parameters, axis=2), log_weights, self.burn_in, rng)
 
 
 @attrs.frozen
@@ -127,10 +96,10 @@ class AcceleratedGibbs(TableSampler):
                 trial = state.copy()
                 trial[part] = proposals[part][:, step] if part < 2 else state[2] + jumps[:, step]
                 value = log_ratio(*trial)
-                accept = current - value < rng.standard_exponential(len(mode))
-                state[part] = np.where(accept[:, None], trial[part], state[part])
-                current = np.where(accept, value, current)
-                accepted[part] += accept
+                moves = current - value < rng.standard_exponential(len(mode))
+                state[part] = np.where(moves[:, None], trial[part], state[part])
+                current = np.where(moves, value, current)
+                accepted[part] += moves
             chain.append(np.concatenate([copula.from_free(state[2]), *state[:2]], axis=1))
         health = SamplerHealth("accelerated Gibbs", accepted.min(axis=0) / steps)
         return Posterior(np.stack(chain[self.burn_in :], axis=1), health)
