@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 import encompassing as enc
-from encompassing_plugins.ordinal.diagnosis.other_copulas import FAMILIES
 from encompassing_plugins.ordinal.estimation.table_fit import fit_tables
 from encompassing_plugins.ordinal.testing.presets import default_test
 from tests.benchmarks.floor import report, seconds
+from tests.plugins.ordinal.test_compare import FAMILIES
 from tests.plugins.ordinal.test_families import sampled_table
 from tests.plugins.ordinal.test_search import LOSSES, awkward_tables, least_on_grid
 

@@ -121,6 +121,8 @@ class EncompassingResult:
             "The p-value is the chance of a statistic this large among samples drawn from "
             f"{self.test.calibration.source}."
         ]
+        if caveat := self.test.evaluation.caveat:
+            lines.append(caveat)
         if self.null_weights is not None:
             return lines
         if is_at_floor(self.pvalue, self.n_resamples):

@@ -56,6 +56,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def figure_text(value: float | None, digits: int = 3) -> str:
+    return "none" if value is None or math.isnan(value) else f"{value:z.{digits}f}"
+
+
 def is_at_floor(pvalue: float, n_resamples: int) -> bool:
     """Whether no replicate reached the statistic. An enumerated p-value has 0 resamples."""
     return n_resamples > 0 and pvalue * (n_resamples + 1) < 1.5

@@ -52,7 +52,8 @@ def table(
     from encompassing_plugins.ordinal.diagnosis.other_copulas import compare_copulas
     from encompassing_plugins.ordinal.display.copula_table import Compared
 
-    comparison = compare_copulas(result.table, **run | {"rng": result.seed})
+    run["rng"] = result.seed
+    comparison = compare_copulas(result.table, **run)
     try:
         if report:
             from encompassing_plugins.ordinal.display.report import table_report

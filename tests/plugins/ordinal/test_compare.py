@@ -1,15 +1,21 @@
 import json
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.ordinal.diagnosis.other_copulas import FAMILIES
+from encompassing.discovery.registry import Entry, registry
+from encompassing_plugins.ordinal.diagnosis.other_copulas import registered_copulas
+from encompassing_plugins.ordinal.display.copula_table import comparison_rows
 from tests.plugins.ordinal.test_families import sampled_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
+FAMILIES = {}
+for each in registered_copulas():
+    FAMILIES.setdefault(each.family, {})[getattr(each, "rotation", 0)] = each
 TRUTHS = [
     ("gaussian", 0, [0.5]),
     ("t", 0, [-0.5, 1 / 2]),
@@ -40,7 +46,7 @@ def tables():
 def test_each_family_ranks_first_on_its_own_data(tables):
     best = enc.best_copulas(tables)
     assert list(zip(best.family, best.rotation, strict=True)) == [truth[:2] for truth in TRUTHS]
-    true = [FAMILIES[f][r].correlations(np.array([theta])) for f, r, theta in TRUTHS]
+    true = [FAMILIES[f][r].reported_correlations(np.array([theta])) for f, r, theta in TRUTHS]
     assert np.transpose([best.rho, best.spearman]) == pytest.approx(np.squeeze(true), abs=0.02)
 
 
@@ -91,7 +97,8 @@ def test_two_by_two_table_has_estimates_and_no_test():
     assert frame.family[0] == "gaussian"
     assert frame.pvalue.isna().all()
     assert not frame[["df", "g2"]].any(axis=None)
-    assert frame.rho.between(0.5, 0.8).all()
+    assert frame.rho[:4].between(0.5, 0.8).all()
+    assert set(frame.family[frame.rho.isna()]) == {"t", "careless"}
     assert "cannot choose" in text(frame)
 
 
@@ -105,7 +112,6 @@ def test_boundary_table_fits_every_family():
     assert frame.family[0] == "gaussian"
     assert frame.rho.to_numpy() == pytest.approx(-1, abs=1e-6)
     assert (frame.pvalue == 1).all()
-    assert "Among the 6 copulas that are not rejected" in text(frame)
 
 
 def test_one_far_answer_is_put_down_to_carelessness():
@@ -116,9 +122,59 @@ def test_one_far_answer_is_put_down_to_carelessness():
 
 
 def test_text_says_when_nothing_fits():
-    assert "Every copula tested is rejected" in text(
-        compare([[5, 90, 5], [40, 9, 40], [90, 2, 90]])
-    )
+    said = text(compare([[5, 90, 5], [40, 9, 40], [90, 2, 90]]))
+    assert "It is rejected too" in said
+    assert "Every copula tested is rejected" in said
+
+
+def test_a_table_that_passes_is_given_no_change(tables):
+    said = text(compare(tables[0]))
+    assert "no reason to change" in said
+    assert "moves" not in said
+
+
+def test_the_careless_row_has_the_attentive_respondents_correlation(tables):
+    frame = compare(tables[-1], 19)
+    assert frame.rho[0] == frame.theta[0] == pytest.approx(0.9, abs=0.02)
+    assert "among attentive respondents" in text(frame)
+    assert comparison_rows(frame)[-1][2] == "≤ 0.05"
+
+
+@attrs.frozen
+class FarlieCopula(enc.Copula):
+    @property
+    def priors(self):
+        return (enc.ScaledBeta(-1.0, 1.0),)
+
+    def named_parameters(self, theta):
+        return {"tilt": theta[:, 0]}
+
+    def cdf(self, points, theta):
+        u, v = points[..., 0], points[..., 1]
+        return u * v * (1 + theta * (1 - u) * (1 - v))
+
+    def sample(self, theta, n, rng):
+        u, level = rng.random((2, len(theta), n))
+        tilt = theta * (1 - 2 * u)
+        v = 2 * level / (1 + tilt + np.sqrt((1 + tilt) ** 2 - 4 * tilt * level))
+        return np.stack([u, v], axis=-1)
+
+
+@attrs.frozen
+class Needy(FarlieCopula):
+    option: float
+
+
+def test_a_plugins_copula_is_compared(monkeypatch, caplog):
+    for name, target in ("Farlie", FarlieCopula), ("Needy", Needy), ("Broken", "no.such:thing"):
+        monkeypatch.setitem(registry().entries, name, Entry(name, "component", "mine", target))
+    rng = np.random.default_rng(0)
+    counts = sampled_table(FarlieCopula(), [0.9], 200_000, rng)
+    frame = compare(counts, 19)
+    assert (len(frame), frame.family[0], *enc.best_copulas([counts]).family) == (7, *2 * ["farlie"])
+    assert frame.tilt[0] == pytest.approx(0.9, abs=0.03)
+    assert "The Farlie copula ranks first" in text(frame)
+    assert "Needy is not compared" in caplog.text
 
 
 def test_largest_table():

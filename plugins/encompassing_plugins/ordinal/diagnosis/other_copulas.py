@@ -2,44 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import inspect
+import logging
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.errors import DataError
+from encompassing.discovery.registry import registry
+from encompassing.errors import DataError, EncompassingError
 from encompassing.execution.blocks import require_workers, run_pieces
 from encompassing.execution.seeds import RngLike, seed_from
 from encompassing.limits import MAX_CATEGORIES, require_at_most
 from encompassing.runner import require_resamples
 from encompassing_plugins.data.crosstab import Crosstab
 from encompassing_plugins.ordinal.estimation.table_fit import fit_tables, margins
-from encompassing_plugins.ordinal.families.archimedean import (
-    ClaytonCopula,
-    FrankCopula,
-    GumbelCopula,
-)
-from encompassing_plugins.ordinal.families.careless import CarelessCopula
 from encompassing_plugins.ordinal.families.copula import Copula
-from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.families.student import StudentCopula
 from encompassing_plugins.ordinal.testing.presets import default_test
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROTATIONS = (0, 90, 180, 270)
-#: Each family's copulas by rotation. Of two that fit equally well, the earlier is preferred.
-FAMILIES: dict[str, dict[int, Copula]] = {
-    "gaussian": {0: GaussianCopula()},
-    "t": {0: StudentCopula()},
-    "clayton": {rotation: ClaytonCopula(rotation) for rotation in _ROTATIONS},
-    "gumbel": {rotation: GumbelCopula(rotation) for rotation in _ROTATIONS},
-    "frank": {0: FrankCopula()},
-    "careless": {0: CarelessCopula()},
-}
+_FIGURES = ("family", "rotation", "rho", "spearman", "g2", "df", "pvalue", "bic")
+_WORDS = ("title", "remark")
 
 
 @attrs.frozen(eq=False)
@@ -51,44 +38,71 @@ class BestCopulas:
 
     family: Array
     rotation: Array
-    #: The latent Pearson correlation, with normal margins.
+    #: The latent Pearson correlation, with normal margins, as the family reports it.
     rho: Array
     spearman: Array
     g2: Array
     bic: Array
+    df: Array
+
+
+def registered_copulas() -> list[Copula]:
+    """The variants of every copula that a plugin offers. The built-in ones come first."""
+    found: list[Copula] = []
+    for entry in registry().entries.values():
+        try:
+            kind = entry.load() if entry.kind == "component" else None
+        except EncompassingError:
+            continue  # `encompassing plugins` names what failed to load.
+        if isinstance(kind, type) and issubclass(kind, Copula) and not inspect.isabstract(kind):
+            try:
+                found += kind.variants()
+            except TypeError as error:
+                logging.getLogger("encompassing").warning(
+                    f"{entry.name} is not compared: {error}. Give it defaults, or variants()."
+                )
+    return found
 
 
 def compare_copulas(
-    counts: Any, *, n_resamples: int = 999, rng: RngLike = None, n_jobs: int = -1
+    counts: Any,
+    copulas: Sequence[Copula] | None = None,
+    *,
+    n_resamples: int = 999,
+    rng: RngLike = None,
+    n_jobs: int = -1,
 ) -> pd.DataFrame:
-    """Fit six copula families to a two-way table of counts: one row each, best first by BIC.
+    """Fit every registered copula family to a table of counts: one row each, best first by BIC.
 
     `rho` is the latent Pearson correlation with normal margins, and `pvalue` is that of the default
-    test with the row's copula as its null. `theta`, `nu` and `share` are the copula's parameters.
-    The seed is in the frame's `attrs`.
+    test with the row's copula as its null. The copulas' parameters follow by name. The frame's
+    `attrs` hold the `seed` and `n_resamples`. `copulas` narrows the comparison to those.
     """
     import pandas as pd
 
     require_resamples(n_resamples)
     require_workers(n_jobs)
     table, seed = Crosstab.of(counts), seed_from(rng)
-    fits = list(_fit_all(table.counts[None]))
+    fits = list(_fit_all(table.counts[None], copulas or registered_copulas()))
     scores = _scores(fits)[:, 0]
     best: dict[str, _Fit] = {}
     for index in np.argsort(scores, kind="stable"):
-        best.setdefault(fits[index].family, fits[index])
+        best.setdefault(fits[index].copula.family, fits[index])
     tests = _Tests(list(best.values()), table, n_resamples, seed)
     pvalues = run_pieces(tests, len(best), n_jobs, "Copulas")
-    free_cells = (table.counts.shape[0] - 1) * (table.counts.shape[1] - 1)
-    frame = pd.DataFrame(
-        [fit.row(free_cells, pvalue) for fit, pvalue in zip(best.values(), pvalues, strict=True)]
-    )
-    frame.attrs["seed"] = seed
+    rows = [fit.row(pvalue) for fit, pvalue in zip(best.values(), pvalues, strict=True)]
+    # The columns keep one order, whichever copula is best.
+    parameters = (name for fit in fits for name in fit.copula.named_parameters(fit.theta))
+    frame = pd.DataFrame(rows, columns=[*dict.fromkeys([*_FIGURES, *parameters, *_WORDS])])
+    frame.attrs |= {"seed": seed, "n_resamples": n_resamples}
     return frame
 
 
-def best_copulas(counts: Any) -> BestCopulas:
-    """Choose a copula by BIC for each table of counts, (N, r, c). Categories may be empty."""
+def best_copulas(counts: Any, copulas: Sequence[Copula] | None = None) -> BestCopulas:
+    """Choose a copula by BIC for each table of counts, (N, r, c). Categories may be empty.
+
+    The choice is among `copulas`, and by default among all that are registered.
+    """
     refusal = DataError(
         "best_copulas needs an array of (tables, rows, columns) whose counts are finite and not "
         "negative. Pad smaller tables with zeros. For one table, use compare_copulas."
@@ -103,14 +117,14 @@ def best_copulas(counts: Any) -> BestCopulas:
     in_use = np.minimum(*(np.count_nonzero(side, axis=1) for side in margins(counts)))
     usable = np.flatnonzero(in_use >= 2)
     family, rotation = np.full(len(counts), "", dtype=object), np.zeros(len(counts), dtype=int)
-    figures = np.full((4, len(counts)), np.nan)
+    figures = np.full((5, len(counts)), np.nan)
     if usable.size:
-        fits = list(_fit_all(counts[usable]))
+        fits = list(_fit_all(counts[usable], copulas or registered_copulas()))
         winners = _scores(fits).argmin(axis=0)
         for index in np.unique(winners):
             fit, won = fits[index], winners == index
-            family[usable[won]], rotation[usable[won]] = fit.family, fit.rotation
-            figures[:, usable[won]] = *fit.correlations(won), fit.g2[won], fit.bic[won]
+            family[usable[won]], rotation[usable[won]] = fit.copula.family, fit.rotation
+            figures[:, usable[won]] = *fit.correlations(won), fit.g2[won], fit.bic[won], fit.df[won]
     return BestCopulas(family.astype(str), rotation, *figures)
 
 
@@ -118,50 +132,54 @@ def best_copulas(counts: Any) -> BestCopulas:
 class _Fit:
     """One copula, fitted to each of N tables at its own margins."""
 
-    family: str
-    rotation: int
     copula: Copula
     n: Array
     theta: Array
     g2: Array
+    #: Negative where the family has more parameters than the table can tell apart.
+    df: Array
+
+    @property
+    def rotation(self) -> int:
+        return getattr(self.copula, "rotation", 0)
 
     @property
     def bic(self) -> Array:
         return self.g2 + self.theta.shape[1] * np.log(self.n)
 
     def correlations(self, which: Array | slice) -> tuple[Array, Array]:
-        return self.copula.correlations(self.theta[which])
+        return self.copula.reported_correlations(self.theta[which])
 
-    def row(self, free_cells: int, pvalue: float) -> dict[str, Any]:
-        """The first table's figures."""
-        rho, spearman = self.correlations(slice(1))
-        named = self.copula.named_parameters(self.theta)
-        return {
-            "family": self.family,
+    def row(self, pvalue: float) -> dict[str, Any]:
+        """The first table's figures. One exact fit among many is no estimate."""
+        row = {
+            "family": self.copula.family,
             "rotation": self.rotation,
-            "rho": rho[0],
-            "spearman": spearman[0],
             "g2": self.g2[0],
-            "df": max(free_cells - self.theta.shape[1], 0),
+            "df": max(self.df[0], 0),
             "pvalue": pvalue,
             "bic": self.bic[0],
-        } | {name: named.get(name, [np.nan])[0] for name in ("theta", "nu", "share")}
+            "title": self.copula.title,
+            "remark": self.copula.remark(self.theta[0]) if self.df[0] >= 0 else "",
+        }
+        rho, spearman = self.correlations(slice(1))
+        estimates = self.copula.named_parameters(self.theta) | {"rho": rho, "spearman": spearman}
+        return {name: values[0] for name, values in estimates.items() if self.df[0] >= 0} | row
 
 
-def _fit_all(counts: Array) -> Iterator[_Fit]:
+def _fit_all(counts: Array, copulas: Sequence[Copula]) -> Iterator[_Fit]:
     n = counts.sum(axis=(1, 2))
     tables = counts / n[:, None, None]
-    g2_of = {}
-    for family, rotations in FAMILIES.items():
-        for rotation, copula in rotations.items():
-            fit = fit_tables(copula, tables, precise=True)
-            # What the search leaves of an exact fit must not decide a tie.
-            exact = fit.distance < np.maximum(1e-4 / n, 1e-14)
-            g2 = g2_of[family] = np.where(exact, 0, 2 * n * fit.distance)
-            if family in ("t", "careless"):
-                # These hold the Gaussian copula on an edge of their range, which no search reaches.
-                g2 = np.minimum(g2, g2_of["gaussian"])
-            yield _Fit(family, rotation, copula, n, fit.theta, g2)
+    r, c = (np.count_nonzero(side, axis=1) for side in margins(counts))
+    g2_of: dict[type[Copula], Array] = {}
+    for copula in copulas:
+        fit = fit_tables(copula, tables, precise=True)
+        # What the search leaves of an exact fit must not decide a tie.
+        exact = fit.distance < np.maximum(1e-4 / n, 1e-14)
+        g2 = g2_of[type(copula)] = np.where(exact, 0, 2 * n * fit.distance)
+        # A family may hold another on an edge of its range, which no search reaches.
+        g2 = np.min([g2, *(g2_of.get(kind, g2) for kind in copula.contains)], axis=0)
+        yield _Fit(copula, n, fit.theta, g2, (r - 1) * (c - 1) - fit.theta.shape[1])
 
 
 def _scores(fits: list[_Fit]) -> Array:

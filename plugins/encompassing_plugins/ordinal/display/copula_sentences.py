@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from encompassing.results.result import LEVEL
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,49 +16,52 @@ MARGINS_CAVEAT = (
     "on them."
 )
 
-_NAMES = {"t": "Student t", "careless": "careless-respondent"}
-
 
 def describe_comparison(comparison: pd.DataFrame) -> list[str]:
     """What the frame from `compare_copulas` says, in a few sentences."""
-    (polychoric,) = comparison.rho[comparison.family == "gaussian"]
+    (usual,) = comparison[comparison.family == GaussianCopula().family].itertuples()
     tested = comparison[comparison.pvalue.notna()]
     if tested.empty:
         return [
             "Every copula fits a 2x2 table exactly, so the table cannot choose among them.",
-            f"Among them {_spread(comparison, polychoric)}.",
+            f"Among them {_spread(comparison, usual.rho)}.",
             MARGINS_CAVEAT,
         ]
-    best, fitting = comparison.iloc[0], tested[tested.pvalue > LEVEL]
-    ranking = f"The {_name(best)} ranks first by BIC, with a latent correlation of {best.rho:z.3f}"
-    if best.family != "gaussian":
-        ranking += f" against the polychoric {polychoric:z.3f}"
     level = f"at the {LEVEL:.0%} level"
+    if usual.pvalue > LEVEL:
+        return [
+            f"Latent normality is not rejected {level}, so the table gives no reason to change "
+            f"the polychoric correlation of {usual.rho:z.3f}.",
+            "Another copula can rank first, and give another correlation, by chance.",
+            MARGINS_CAVEAT,
+        ]
+    best, fitting = next(comparison.itertuples()), tested[tested.pvalue > LEVEL]
+    ranking = f"The {_name(best)} ranks first by BIC, with a latent correlation of {best.rho:z.3f}"
+    if best.family != usual.family:
+        ranking += f" against the polychoric {usual.rho:z.3f}"
+        if best.pvalue <= LEVEL:
+            ranking += ". It is rejected too, so that is no correction"
     if fitting.empty:
         verdict = (
             f"Every copula tested is rejected {level}, so each correlation is an approximation. "
-            f"Among them {_spread(tested, polychoric)}."
+            f"Among them {_spread(tested, usual.rho)}."
         )
     elif len(fitting) == 1:
-        only = fitting.iloc[0]
-        verdict = f"Of those tested, only the {_name(only)} is not rejected {level}."
-        if only.family != "gaussian":
-            verdict += f" It moves the correlation by {abs(only.rho - polychoric):z.3f}."
+        only = next(fitting.itertuples())
+        verdict = (
+            f"Of those tested, only the {only.title} copula is not rejected {level}. It moves the "
+            f"correlation by {abs(only.rho - usual.rho):z.3f}."
+        )
     else:
         verdict = (
             f"Among the {len(fitting)} copulas that are not rejected {level}, "
-            f"{_spread(fitting, polychoric)}."
+            f"{_spread(fitting, usual.rho)}."
         )
     return [f"{ranking}.", verdict, MARGINS_CAVEAT]
 
 
 def _name(row: Any) -> str:
-    name = f"{_NAMES.get(row.family, row.family.capitalize())} copula"
-    if row.family == "t":
-        return f"{name} ({row.nu:.1f} degrees of freedom)" if row.nu < 100 else name
-    if row.family == "careless":
-        return f"{name} ({row.share:.1%} careless)"
-    return f"{name} (rotated by {row.rotation}°)" if row.rotation else name
+    return f"{row.title} copula" + (f" ({row.remark})" if row.remark and not row.rotation else "")
 
 
 def _spread(rows: pd.DataFrame, polychoric: float) -> str:

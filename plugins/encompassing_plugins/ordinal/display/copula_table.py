@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from encompassing.results.text import aligned, page, wrapped
+from encompassing.results.text import aligned, figure_text, page, pvalue_text, wrapped
 from encompassing_plugins.ordinal.display.copula_sentences import describe_comparison
 from encompassing_plugins.ordinal.table_test import PolychoricResult
 
@@ -21,22 +20,16 @@ def comparison_rows(comparison: pd.DataFrame) -> list[tuple[str, ...]]:
     """The texts under `HEADINGS`. The BIC gap is the distance behind the best copula."""
     return [
         (
-            _name(row),
-            f"{row.rho:z.3f}",
-            "no test" if math.isnan(row.pvalue) else f"{row.pvalue:.3g}",
+            row.title,
+            figure_text(row.rho),
+            pvalue_text(row.pvalue, comparison.attrs["n_resamples"]),
             f"{row.bic - comparison.bic.min():,.1f}",
-            f"{row.spearman:z.3f}",
+            figure_text(row.spearman),
             f"{row.g2:,.1f}",
             str(row.df),
         )
         for row in comparison.itertuples()
     ]
-
-
-def _name(row: Any) -> str:
-    if row.family == "t":
-        return "Student t"
-    return row.family.capitalize() + (f" {row.rotation}°" if row.rotation else "")
 
 
 @attrs.frozen(eq=False)
