@@ -27,13 +27,14 @@ from encompassing_plugins.reading.sources.frames import (
     matched,
 )
 from encompassing_plugins.reading.sources.respondents import file_sheet
+from encompassing_plugins.reading.sources.shapes import refuse_long, refuse_matrix
 from encompassing_plugins.reading.tables.file import refuse_crosstab
 
 
 def read_survey(
     path: str | PathLike[str], *, header: bool = True, group: Any = None, **coding: Unpack[Coding]
 ) -> Survey:
-    """Read a questionnaire from a CSV, TSV, Excel, SPSS or Stata file, one row a respondent.
+    """Read a questionnaire from a CSV, TSV, Excel, SPSS, Stata or SAS file, one row a respondent.
 
     Columns are given by name, by glob, or by numbers from 1 such as "16-29". Each keyword
     takes what the command line's option takes, or a list of such values.
@@ -64,9 +65,12 @@ def read_survey(
     _require_known(coding)
     source = as_path(path)
     sheet = file_sheet(source, header, _whole(coding), coding.get("sheet"), coding.get("encoding"))
-    if not as_list(coding.get("items")) and coding.get("count_column") is None:
-        refuse_crosstab(sheet.abridged())
-    return assemble(sheet, group, coding, source)
+    with sheet.explaining_refusals():
+        refuse_matrix(sheet)
+        if not as_list(coding.get("items")) and coding.get("count_column") is None:
+            refuse_crosstab(sheet.abridged())
+            refuse_long(sheet)
+        return assemble(sheet, group, coding, source)
 
 
 def as_survey(data: Any, *, group: Any = None, **coding: Unpack[Coding]) -> Survey:

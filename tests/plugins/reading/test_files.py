@@ -15,7 +15,7 @@ import pytest
 from encompassing.errors import LimitError
 from encompassing.limits import MAX_FILE_BYTES
 from encompassing_plugins.reading.load import read_survey
-from encompassing_plugins.reading.sources import column, delimited, respondents
+from encompassing_plugins.reading.sources import column
 from encompassing_plugins.reading.sources.plain import read_frame
 from encompassing_plugins.reading.tables.file import read_table
 from tests.plugins.reading.helpers import AGREE, INPUTS, answers, names, refusal, worded
@@ -60,7 +60,7 @@ def test_dialects_and_encodings(encoding, separator, end, saved):
 
 def test_the_first_accent_may_come_late(saved):
     text = TEXT + BODY * 300 + "1,2,Don’t know\n"
-    assert "Don’t know" in read_survey(saved(text.encode("cp1252"))).notes[0]
+    assert "Don’t know" in read_survey(saved(text.encode("cp1252"))).notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -127,44 +127,14 @@ def test_codes_given_by_the_alphabet_are_doubted(tmp_path):
     assert_is_frame(read_survey(tmp_path / "data.dta", order=AGREE))
 
 
-@pytest.fixture
-def scanning(monkeypatch):
-    """Call to send small files through the compiled scanner, in small chunks."""
-
-    def switch_on():
-        monkeypatch.setattr(respondents, "_LARGE_FILE", 0)
-        monkeypatch.setattr(delimited, "_CHUNK", 2**14)
-
-    return switch_on
-
-
-def test_the_scanner_agrees_with_the_csv_module(saved, scanning):
-    rng = np.random.default_rng(0)
-    frame = (
-        answers(3000, 3)
-        .mask(rng.random((3000, 3)) < 0.1)
-        .assign(
-            q4=worded(answers(3000).q4, ['1 "é"', "2 a,b", "3 c\nd", " 4 e", "5 f"]),
-            serial=range(3000),
-            w=rng.random(3000) + 0.1,
-        )
-    )
+def test_a_long_file_is_read_block_by_block(saved):
+    frame = answers(12_000, 3).assign(w=np.arange(12_000) / 8 + 1, remark=["a,\nb", ""] * 6000)
+    frame.loc[7, "remark"] = "x" * 200_000
     text = frame.to_csv(index=False)
-    body = text.partition("\n")[2]
-    texts = [text, f"{text}\n\n,,,,,\n{body}Source: us\n", text + text, text + ",,,,,\n" * 9000]
-    paths = [saved(content, f"{k}.csv") for k, content in enumerate(texts)]
-    ragged = saved(f"{text}1,2\n{body}")
-    expected = (
-        [read_survey(path, weights=None, exclude="w") for path in paths],
-        refusal(read_survey, ragged),
-    )
-    scanning()
-    for path, slow in zip(paths, expected[0], strict=True):
-        fast = read_survey(path, exclude="w")
-        assert (fast.items, fast.notes) == (slow.items, slow.notes)
-        np.testing.assert_array_equal(fast.codes, slow.codes)
-    np.testing.assert_array_equal(read_survey(paths[0], weights="w").weights, frame.w)
-    assert refusal(read_survey, ragged) == expected[1]
+    survey = read_survey(saved(f"{text}\n,,,,\nSource: us\n"), weights="w", items="q*")
+    np.testing.assert_array_equal(survey.codes, frame.iloc[:, :3] - 1)
+    np.testing.assert_array_equal(survey.weights, frame.w)
+    assert "line 18002 has 2 fields" in refusal(read_survey, saved(f"{text}1,2\n1,2,3,4,\n"))
 
 
 def locked_archive():
@@ -188,10 +158,12 @@ def locked_archive():
         (locked_archive(), "password"),
         (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
         (b"\x1c" + bytes(7) + b"ENCRYPTEDSAV" + bytes(100), "password"),
-        (b"a" * 10**6, "cannot be read"),
+        (b"PAR1\x15\x04\x15\x00", "Parquet"),
+        (b"RDX3\nX\n", "R data"),
+        (b"<!DOCTYPE html>", "web page"),
         (b"," * 10**6 + b"a", "limit"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_unreadable_files(read, content, words, saved):
     assert words in refusal(read, saved(content))

@@ -1,15 +1,17 @@
 """Columns held as their distinct values, and one byte a row that says which."""
 
+import contextlib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from encompassing.errors import EncompassingError
 from encompassing.limits import MAX_ITEMS, MAX_RESPONDENTS, require_at_most, require_memory
 from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.words import show
@@ -82,6 +84,16 @@ class Sheet:
     rows: int
     notes: tuple[str, ...] = ()
     weighted_by: int | None = None
+
+    @contextlib.contextmanager
+    def explaining_refusals(self) -> Iterator[None]:
+        """Add how the file was read to a refusal: a wrong sheet or encoding may be its cause."""
+        try:
+            yield
+        except EncompassingError as refusal:
+            if hints := [note for note in self.notes if " --" in note]:
+                refusal.args = ("\n\n".join([str(refusal), *hints]),)
+            raise
 
     def abridged(self) -> "Sheet":
         return attrs.evolve(self, columns=[column.abridged() for column in self.columns])

@@ -18,6 +18,7 @@ from encompassing_plugins.reading.sources.column import (
     require_few_respondents,
     require_room,
 )
+from encompassing_plugins.reading.sources.shapes import refuse_matrix
 from encompassing_plugins.reading.words import show
 
 # Given the names, which columns to keep in full however many values they have.
@@ -131,11 +132,14 @@ def _sheet(written: Collection[object], rows: int, parts: Any, whole: Whole) -> 
     require_room(rows * len(written))
     names = Names(map(show, written))
     kept = whole(names)
-    if isinstance(parts, np.ndarray):
-        if parts.dtype.kind in "iuf":
-            return Sheet(names, from_numbers(parts, kept), rows)
-        parts = parts.T
-    return Sheet(names, [vector_column(cells, j in kept) for j, cells in enumerate(parts)], rows)
+    if isinstance(parts, np.ndarray) and parts.dtype.kind in "iuf":
+        columns = from_numbers(parts, kept)
+    else:
+        parts = parts.T if isinstance(parts, np.ndarray) else parts
+        columns = [vector_column(cells, j in kept) for j, cells in enumerate(parts)]
+    sheet = Sheet(names, columns, rows)
+    refuse_matrix(sheet)
+    return sheet
 
 
 def _array(data: Any) -> np.ndarray:

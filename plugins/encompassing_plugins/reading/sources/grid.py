@@ -2,24 +2,21 @@
 
 import contextlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from encompassing_plugins.reading.sources.formats import Format, Rows
+from encompassing_plugins.reading.sources.formats import Rows, Source
 from encompassing_plugins.reading.words import show
 
 
-def open_grid(
-    path: Path, kind: Format, notes: list[str]
-) -> contextlib.AbstractContextManager[Rows]:
+def open_grid(source: Source, notes: list[str]) -> contextlib.AbstractContextManager[Rows]:
     """The rows of the file. Adds to `notes` what a user should know."""
-    if kind == "workbook":
+    if source.kind == "workbook":
         from encompassing_plugins.reading.sources.workbook import workbook_rows
 
-        return contextlib.closing(workbook_rows(path, notes))
+        return contextlib.closing(workbook_rows(source.path, source.sheet, notes))
     from encompassing_plugins.reading.sources.delimited import text_rows
 
-    return text_rows(path)
+    return contextlib.closing(text_rows(source.path, source.encoding, notes))
 
 
 def texts(row: Sequence[Any]) -> list[str]:

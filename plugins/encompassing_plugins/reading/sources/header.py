@@ -1,7 +1,9 @@
 """Finding the names of the columns among the first rows of a file."""
 
 import itertools
+import re
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 
 import attrs
@@ -13,22 +15,36 @@ from encompassing_plugins.reading.answers.scales import is_answer, is_scale_word
 from encompassing_plugins.reading.words import to_number
 
 _NOT_NAMES = {"", "Response", "Open-Ended Response"}
+_QUALTRICS = re.compile(r"""\{["']ImportId""")
 IF_TABLE = "If the file is a cross-table of counts, use `encompassing table` (read_table)."
 
 
 @attrs.frozen
 class Header:
-    """The names and questions of the columns, and the rows where they and the answers start."""
+    """The names and questions of the columns, and the rows where they and the answers start.
+
+    The `margin` counts the empty columns on the left.
+    """
 
     names: list[str]
     questions: list[str]
     line: int
     start: int
     notes: list[str]
+    margin: int = 0
 
 
 def find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) -> Header:
     """Read the layout from a file's first rows, which start on `lines`."""
+    margin = min((next(j for j, c in enumerate(row) if c) for row in rows if any(row)), default=0)
+    header = _find_header(lines, [row[margin:] for row in rows], named)
+    blank = [""] * margin
+    return attrs.evolve(
+        header, names=blank + header.names, questions=blank + header.questions, margin=margin
+    )
+
+
+def _find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) -> Header:
     width = statistics.mode([len(row) for row in reversed(rows) if any(row)])
     top = _past_titles(rows, width)
     notes = [f"Skipped the title above line {lines[top]}."] * any(map(any, rows[:top]))
@@ -38,27 +54,39 @@ def find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) ->
     body = [rows[k] for k in below]
     if len(names) == width - 1 and _starts_with_row_names(body):
         names = ["row", *names]
-    if _holds_answers(names, body):
+    extra = next((k + 1 for k, row in enumerate(body[:2]) if _QUALTRICS.search("".join(row))), 0)
+    if not extra and _holds_answers(names, body):
         raise DataError(
             f"Line {lines[top]} should name the columns, but it holds numbers or answers: "
             f"{listing(names)}. If it is the first respondent, add --no-header (header=False). "
             f"{IF_TABLE}"
         )
-    extra = next((k + 1 for k, row in enumerate(body[:2]) if '{"ImportId"' in "".join(row)), 0)
     if not extra and body and _holds_questions(body[0], body[1:]):
         extra = 1
     if not extra:
         return Header(names, [""] * len(names), top, top + 1, notes)
     questions = (body[0] + [""] * len(names))[: len(names)]
     pairs = list(zip(names, questions, strict=True))
-    if any(question and not name for name, question in pairs):
-        # A question spans several columns, and the second row names each.
-        names = [name if part in _NOT_NAMES else part for name, part in pairs]
+    # A question may span several columns, or stand over each, while the second row names them.
+    times = Counter(names)
+    spans = any(question and not name for name, question in pairs)
+    better = [
+        part not in _NOT_NAMES
+        and (spans or (times[name] > 1 and extra == 1) or _is_placeholder(name, questions))
+        for name, part in pairs
+    ]
+    if any(better):
+        names = [part if use else name for (name, part), use in zip(pairs, better, strict=True)]
         notes.append("Took the names of the columns from the first two rows.")
     else:
         which = "row 2" if extra == 1 else "rows 2-3"
         notes.append(f"Skipped {which}: part of the header, not answers.")
     return Header(names, questions, top, below[extra - 1] + 1, notes)
+
+
+def _is_placeholder(name: str, questions: Sequence[str]) -> bool:
+    """Qualtrics once called its own columns V1 to V10, and named them in the second row."""
+    return questions[0] == "ResponseID" and re.fullmatch(r"V([1-9]|10)", name) is not None
 
 
 def _past_titles(rows: Sequence[list[str]], width: int) -> int:
@@ -101,7 +129,7 @@ def _holds_answers(row: Sequence[str], body: Sequence[list[str]]) -> bool:
         return False
     like_answers = [
         to_number(cell) is not None
-        or (cell in under and len(set(under)) > 1 and row not in body)
+        or (cell in under[1:] and len(set(under)) > 1 and row not in body)
         or (_is_label(cell) and len(cell) > 1 and any(map(_is_label, set(under))))
         for cell, under in columns
     ]

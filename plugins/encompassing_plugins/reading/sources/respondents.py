@@ -11,8 +11,8 @@ import attrs
 
 from encompassing.errors import DataError, EncompassingError
 from encompassing_plugins.data.names import Names
-from encompassing_plugins.reading.sources.column import Sheet, require_few_columns, require_room
-from encompassing_plugins.reading.sources.formats import Format, Rows, file_format
+from encompassing_plugins.reading.sources.column import Sheet, require_few_columns
+from encompassing_plugins.reading.sources.formats import Rows, Source
 from encompassing_plugins.reading.sources.frames import Whole
 from encompassing_plugins.reading.sources.grid import is_blank, open_grid, texts
 from encompassing_plugins.reading.sources.header import find_header
@@ -22,8 +22,6 @@ from encompassing_plugins.reading.words import is_total, plain, show, to_number
 _HEAD_ROWS = 100
 _FOOT_ROWS = 20
 _CELLS_AT_ONCE = 2**15
-# Below this many bytes, loading the compiled scanner takes longer than it saves.
-_LARGE_FILE = 3 * 2**20
 _SUMMARIES = {"mean", "sd", "count"}
 _Lines = list[tuple[int, Sequence[Any]]]
 
@@ -36,27 +34,19 @@ def file_sheet(
     encoding: str | None = None,
 ) -> Sheet:
     """The columns of a file in any format. `named` says whether it has a header."""
-    kind = file_format(path)
-    if kind in ("spss", "stata"):
-        return _read_apart(path, kind, whole)
+    source = Source.of(path, sheet, encoding)
+    if not source.is_grid:
+        return _read_apart(source, whole)
     notes: list[str] = []
-    with open_grid(path, kind, notes) as grid:
+    with open_grid(source, notes) as grid:
         head = _head(grid, path)
         header = find_header([line for line, _ in head], [texts(row) for _, row in head], named)
         notes += header.notes
         names = Names(header.names)
-        body = _Body(header.names, head[header.line][1] if named else None, notes)
+        body = _Body(header.names, head[header.line][1] if named else None, header.margin, notes)
         tally = Tally(len(names), whole(names))
-        pending = head[header.start :]
-        if hasattr(grid, "chunks") and path.stat().st_size > _LARGE_FILE:
-            sizes = [len(cell) + 1 for _, row in head[len(head) // 2 :] for cell in row]
-            require_room(path.stat().st_size * len(sizes) / max(sum(sizes), 1))
-            tally.add_rows(body.even(pending))
-            pending = []
-            for chunk in grid.chunks(tally.room, body.header):
-                tally.add_coded(chunk.values, chunk.codes)
-        for block in body.blocks(itertools.chain(pending, grid)):
-            tally.add_rows(block)
+        for block in body.blocks(itertools.chain(head[header.start :], grid)):
+            tally.add(block)
     columns = [
         attrs.evolve(column, question=question)
         for column, question in zip(tally.columns(), header.questions, strict=True)
@@ -64,17 +54,17 @@ def file_sheet(
     return Sheet(names, columns, tally.rows, tuple(notes))
 
 
-def _read_apart(path: Path, kind: Format, whole: Whole) -> Sheet:
-    """Read an SPSS or Stata file in a child process, whose crash is then only a refusal."""
+def _read_apart(source: Source, whole: Whole) -> Sheet:
+    """Read a statistical package's file in a child process, whose crash is then only a refusal."""
     import pickle
     import subprocess
 
     command = [sys.executable, "-P", "-m", f"{__package__}.labelled"]
-    child = subprocess.run(command, input=pickle.dumps((path, kind, whole)), capture_output=True)
+    child = subprocess.run(command, input=pickle.dumps((source, whole)), capture_output=True)
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:120]
         raise DataError(
-            f"{path.name} is damaged: its reader stopped ({cause or child.returncode!r}). "
+            f"{source.path.name} is damaged: its reader stopped ({cause or child.returncode!r}). "
             "Save or fetch it again."
         )
     outcome: Sheet | EncompassingError = pickle.loads(child.stdout)
@@ -101,6 +91,7 @@ class _Body:
 
     names: Sequence[str]
     header: Sequence[Any] | None
+    margin: int
     notes: list[str]
 
     def blocks(self, rows: Rows) -> Iterator[list[Sequence[Any]]]:
@@ -110,16 +101,16 @@ class _Body:
         held: _Lines = []
         while more := list(itertools.islice(rows, size)):
             if not all(is_blank(row) for _, row in more):
-                yield self.even(held[:-_FOOT_ROWS])
+                yield self._even(held[:-_FOOT_ROWS])
                 held = held[-_FOOT_ROWS:] + more
         end = len(held)
-        while end and (is_blank(held[end - 1][1]) or _is_footer(held, end - 1)):
+        while end and (is_blank(held[end - 1][1]) or _is_footer(held, end - 1, self.margin)):
             end -= 1
         if footer := [line for line, row in held[end:] if not is_blank(row)]:
             self.notes.append(f"Skipped the remarks or totals from line {footer[0]} on.")
-        yield self.even(held[:end])
+        yield self._even(held[:end])
 
-    def even(self, lines: _Lines) -> list[Sequence[Any]]:
+    def _even(self, lines: _Lines) -> list[Sequence[Any]]:
         """Rows as long as the header, without empty lines or repeats of the header."""
         rows = [row for _, row in lines]
         if set(map(len, rows)) - {len(self.names)}:
@@ -142,10 +133,11 @@ class _Body:
         return [*row[:width], *[""] * (width - len(row))]
 
 
-def _is_footer(lines: _Lines, k: int) -> bool:
+def _is_footer(lines: _Lines, k: int, margin: int) -> bool:
     """Whether row `k` is a summary, or a remark alone on its line."""
-    first, *rest = texts(lines[k][1])
-    if to_number(first) is not None or any(show(row[0]) == first for _, row in lines[:k]):
+    first, *rest = texts(lines[k][1][margin:]) or [""]
+    above = (show(cell) for _, row in lines[:k] for cell in row[margin : margin + 1])
+    if not first or to_number(first) is not None or first in above:
         return False
     if is_total(first) or plain(first) in _SUMMARIES:
         return plain(first) != "all"

@@ -2,15 +2,25 @@
 
 import mmap
 import re
+import shlex
 import zipfile
+from collections import defaultdict
 from collections.abc import Generator
 from pathlib import Path
 from typing import IO, Any
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from encompassing.errors import DataError, LimitError
+from encompassing.errors import DataError, LimitError, ParameterError
 from encompassing.limits import require_memory
+from encompassing.results.text import listing
 from encompassing_plugins.data.names import clean
 from encompassing_plugins.reading.sources.formats import (
     LOCKED,
@@ -27,8 +37,10 @@ _MOST_CELLS = 2 * 10**8
 _MOST_SHRINKAGE = 200
 
 
-def workbook_rows(path: Path, notes: list[str]) -> Generator[tuple[int, list[Any]]]:
-    """The rows of the first sheet that is not a mere cover beside a far larger one."""
+def workbook_rows(
+    path: Path, wanted: str | int | None, notes: list[str]
+) -> Generator[tuple[int, list[Any]]]:
+    """The rows of a sheet from column A on, with each error as the text that Excel shows."""
     with refusing_damage(path), path.open("rb") as file:
         if file.read(2) == b"PK":
             _check_archive(path)
@@ -39,18 +51,72 @@ def workbook_rows(path: Path, notes: list[str]) -> Generator[tuple[int, list[Any
             book = CalamineWorkbook.from_filelike(file)
         except PasswordError:
             raise DataError(f"{path.name} {LOCKED}") from None
-        sheets = [
-            book.get_sheet_by_name(about.name, load_merged_cells=False)
-            for about in book.sheets_metadata
-            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-        ]
-        sizes = [sheet.height * sheet.width for sheet in sheets]
-        if not any(sizes):
-            raise DataError(f"{path.name} has no visible sheet with anything in it.")
-        sheet = next(s for s, size in zip(sheets, sizes, strict=True) if 5 * size >= max(sizes))
-        if len(sheets) > 1:
-            notes.append(f"Read the sheet {clean(sheet.name)!r}, one of {len(sheets)}.")
-        yield from enumerate(sheet.iter_rows(), 1)
+        name = _likely_sheet(book, path, notes) if wanted is None else _named_sheet(book, wanted)
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:
+            sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        if sheet.start is None:
+            raise DataError(f"The sheet {clean(name)!r} is empty. Choose another with --sheet.")
+        # A value in cells merged downward, such as a group's name, belongs to each of their rows.
+        starts = defaultdict(list)
+        for (top, left), (bottom, _) in merged:
+            starts[top].append((left, bottom))
+        running: list[tuple[int, int, Any]] = []
+        margin = [""] * sheet.start[1]
+        for i, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+            row: list[Any] = margin + cells
+            if CellError in map(type, cells):
+                row = [cell.value if isinstance(cell, CellError) else cell for cell in row]
+            running = [span for span in running if span[1] >= i]
+            running += [(j, bottom, row[j]) for j, bottom in starts.get(i, ()) if j < len(row)]
+            for j, _, value in running:
+                row[j] = value
+            yield i + 1, row
+
+
+def _named_sheet(book: CalamineWorkbook, wanted: str | int) -> str:
+    names = book.sheet_names
+    choices = {str(k): name for k, name in enumerate(names, 1)} | {clean(n): n for n in names}
+    if (name := choices.get(clean(str(wanted)))) is None:
+        raise ParameterError(
+            f"sheet got {wanted!r}. Give a number from 1, or one of "
+            f"{listing((repr(clean(name)) for name in names), 30)}."
+        )
+    return name
+
+
+def _likely_sheet(book: CalamineWorkbook, path: Path, notes: list[str]) -> str:
+    """The first sheet that is no mere cover, unless another is larger or has the same columns."""
+    sizes, headings = {}, {}
+    for about in book.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            if len(book.sheet_names) == 1:
+                return about.name
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            sizes[about.name] = sheet.height * sheet.width
+            headings[about.name] = set().union(*sheet.to_python(nrows=1)) - {""}
+    if not any(sizes.values()):
+        raise DataError(f"{path.name} has no visible sheet with anything in it.")
+    first = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
+    rivals = [
+        clean(name)
+        for name, size in sizes.items()
+        if size > sizes[first]
+        or 2 * len(headings[name] & headings[first]) > len(headings[first])
+        or name == first
+    ]
+    if len(rivals) > 1:
+        options = "".join(f"\n  --sheet {shlex.quote(name)}" for name in rivals[:20])
+        raise DataError(
+            f"Several sheets of {path.name} may hold the data. Choose one (sheet=...):{options}"
+        )
+    if len(sizes) > 1:
+        notes.append(
+            f"Read the sheet {clean(first)!r}, one of {len(sizes)}. --sheet chooses another."
+        )
+    return first
 
 
 def _is_encrypted(file: IO[bytes]) -> bool:

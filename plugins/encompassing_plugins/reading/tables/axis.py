@@ -42,7 +42,11 @@ def without_totals(
 
 
 def in_order(
-    labels: Sequence[str], margin: NDArray[np.int64], ordered: bool, axis: str, notes: list[str]
+    labels: Sequence[str],
+    margin: NDArray[np.int64],
+    order: Sequence[str],
+    axis: str,
+    notes: list[str],
 ) -> list[int]:
     """The positions of the labels that are answers, from low to high."""
     answers = [parse_answer(label) for label in labels]
@@ -56,7 +60,10 @@ def in_order(
     alphabetical = keys == sorted(keys) or [labels[k] for k in kept] == sorted(
         labels[k] for k in kept
     )
-    if not ordered:
+    if order:
+        kept.sort(key=lambda k: order.index(labels[k]))
+        _refuse_strays([answers[k].number for k in kept], margin[kept], axis)
+    else:
         kept = _arranged(labels, kept, margin, alphabetical, axis, notes)
     for k in range(len(labels)):
         if k not in kept:
@@ -94,13 +101,19 @@ def _arranged(
     code = dict(zip(kept, scheme.codes, strict=True))
     kept = [k for k in kept if code[k] >= 0]
     ranked = sorted(kept, key=code.__getitem__)
-    numbered = len(scheme.numbers) == len(ranked)
-    if numbered and (strays := stray_codes(scheme.numbers, margin[ranked].tolist())):
-        raise DataError(
-            f"The {axis} {min(strays):g} lies apart from the rest of the scale. Remove it if it is "
-            "no answer; otherwise number the answers 1, 2, 3 and so on."
-        )
+    if len(scheme.numbers) == len(ranked):
+        _refuse_strays(scheme.numbers, margin[ranked], axis)
     if kept == ranked:
         return kept
     notes.append(f"Put the {axis}s in the order of their scale: {listing(scheme.labels, 50)}.")
     return ranked
+
+
+def _refuse_strays(codes: Sequence[float | None], margin: NDArray[np.int64], axis: str) -> None:
+    numbers = tuple(code for code in codes if code is not None)
+    rising = len(numbers) == len(codes) and list(numbers) == sorted(set(numbers))
+    if numbers and rising and (strays := stray_codes(numbers, margin.tolist())):
+        raise DataError(
+            f"The {axis} {min(strays):g} lies apart from the rest of the scale. Remove it if it is "
+            "no answer; otherwise number the answers 1, 2, 3 and so on."
+        )

@@ -25,10 +25,10 @@ _TOO_MANY = "Merge categories; or, if the rows are respondents, use survey_test.
 
 @attrs.frozen
 class Axis:
-    """The labels of a table's rows or columns, and whether their order is declared."""
+    """The labels of a table's rows or columns, and their order if that is declared."""
 
     labels: Sequence[str]
-    ordered: bool = False
+    order: Sequence[str] = ()
 
 
 def as_crosstab(counts: Any) -> Crosstab:
@@ -83,7 +83,7 @@ def make_crosstab(
     for side, (name, axis) in enumerate(axes.items()):
         if axis:
             margin = counts.sum(1 - side)
-            counts = keep(side, in_order(labels[side], margin, axis.ordered, name, notes))
+            counts = keep(side, in_order(labels[side], margin, axis.order, name, notes))
     for side, name in enumerate(axes):
         filled = counts.sum(1 - side) > 0
         if not filled.all():
@@ -132,10 +132,17 @@ def _from_frame(counts: Any) -> Crosstab:
     names, rows = frame.columns, None
     # A Polars pivot has no index: its first column holds the labels of the rows.
     if names and (not frame[names[0]].dtype.is_numeric() or _labels_numbers(frame)):
-        rows = Axis([show(label) for label in frame[names[0]].to_list()])
+        import narwhals
+
+        side = frame[names[0]]
+        order = side.dtype.categories if isinstance(side.dtype, narwhals.Enum) else ()
+        rows = Axis([show(label) for label in side.to_list()], [show(label) for label in order])
         frame, names = frame.drop(names[0]), names[1:]
     cells = frame.to_numpy() if names else np.empty((len(frame), 0))
-    return make_crosstab(cells, rows, Axis([show(name) for name in names]), [])
+    # Names of columns have no type, but those that repeat the rows' labels share their order.
+    labels = [show(name) for name in names]
+    shared = rows.order if rows and set(labels) <= set(rows.order) else ()
+    return make_crosstab(cells, rows, Axis(labels, shared), [])
 
 
 def _labels_numbers(frame: Any) -> bool:
@@ -152,8 +159,8 @@ def _pandas_axis(index: Any) -> Axis | None:
         if len(varying) > 1:
             raise DataError(f"The table is nested: an axis has {index.nlevels} levels. {_TWO_WAY}")
         index = index.get_level_values(varying[0] if varying else -1)
-    ordered = getattr(index, "ordered", False) and index.is_monotonic_increasing
-    return Axis([show(label) for label in index.tolist()], ordered)
+    order = index.categories.tolist() if getattr(index, "ordered", False) else ()
+    return Axis([show(label) for label in index.tolist()], [show(label) for label in order])
 
 
 def _counts(cells: NDArray[Any], rows: Axis | None, columns: Axis | None) -> NDArray[np.float64]:

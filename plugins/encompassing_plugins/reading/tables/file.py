@@ -16,7 +16,7 @@ from encompassing_plugins.reading.answers.scales import (
     is_answer,
 )
 from encompassing_plugins.reading.sources.column import Sheet, require_few_columns
-from encompassing_plugins.reading.sources.formats import as_path, file_format
+from encompassing_plugins.reading.sources.formats import Source
 from encompassing_plugins.reading.sources.grid import is_blank, open_grid, texts
 from encompassing_plugins.reading.tables.counts import Axis, make_crosstab
 from encompassing_plugins.reading.tables.layout import IF_SURVEY, Layout, figure, find_layout
@@ -26,23 +26,25 @@ _MOST_LINES = MAX_CATEGORIES + 20
 _DOTTED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 
 
-def read_table(path: str | PathLike[str]) -> Crosstab:
+def read_table(
+    path: str | PathLike[str], *, sheet: str | int | None = None, encoding: str | None = None
+) -> Crosstab:
     """Read a cross-table of counts from a CSV, TSV or Excel file.
 
-    It may be bare or labelled, with or without titles and totals.
+    It may be bare or labelled, with or without titles and totals. `sheet` and `encoding` are
+    those of `read_survey`.
     """
-    source = as_path(path)
-    kind = file_format(source)
-    if kind in ("spss", "stata"):
-        raise DataError(f"{source.name} is a data file, not a cross-table. {IF_SURVEY}")
+    source = Source.of(path, sheet, encoding)
+    if not source.is_grid:
+        raise DataError(f"{source.path.name} is a data file, not a cross-table. {IF_SURVEY}")
     notes: list[str] = []
-    with open_grid(source, kind, notes) as grid:
+    with open_grid(source, notes) as grid:
         filled = (row for _, row in grid if not is_blank(row))
         lines = list(itertools.islice(filled, _MOST_LINES + 1))
     if len(lines) > _MOST_LINES:
         raise DataError(
-            f"{source.name} has more rows than the limit of {MAX_CATEGORIES} for a cross-table. "
-            f"{IF_SURVEY}"
+            f"{source.path.name} has more rows than the limit of {MAX_CATEGORIES} for a "
+            f"cross-table. {IF_SURVEY}"
         )
     require_few_columns(max(map(len, lines), default=0))
     layout = find_layout([texts(row) for row in lines])
