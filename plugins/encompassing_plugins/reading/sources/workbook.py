@@ -5,7 +5,7 @@ import re
 import shlex
 import zipfile
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -65,7 +65,8 @@ def workbook_rows(
             starts[top].append((left, bottom))
         running: list[tuple[int, int, Any]] = []
         margin = [""] * sheet.start[1]
-        for i, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+        rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True)
+        for i, cells in enumerate(rows):
             row: list[Any] = margin + cells
             if CellError in map(type, cells):
                 row = [cell.value if isinstance(cell, CellError) else cell for cell in row]
