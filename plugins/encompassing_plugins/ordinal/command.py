@@ -19,6 +19,8 @@ from encompassing.outputs import require_writable, write_files
     default="default",
     help="'paper' is the test of Almeida and Mouchart (2007) as published.",
 )
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number from 1.")
+@click.option("--encoding", metavar="NAME", help="The file's text encoding, such as cp1254.")
 @click.option("--copulas", is_flag=True, help="Also compare the correlation under other copulas.")
 @report_option
 @overwrite_option
@@ -28,6 +30,8 @@ from encompassing.outputs import require_writable, write_files
 def table(
     file: Path,
     preset: str,
+    sheet: str | None,
+    encoding: str | None,
     copulas: bool,
     report: Path | None,
     overwrite: bool,
@@ -44,7 +48,7 @@ def table(
     from encompassing_plugins.ordinal.table_test import polychoric_test
     from encompassing_plugins.reading.tables.file import read_table
 
-    result = polychoric_test(read_table(file), preset, **run)
+    result = polychoric_test(read_table(file, sheet=sheet, encoding=encoding), preset, **run)
     if not (copulas or report):
         show(result, as_json)
         return
