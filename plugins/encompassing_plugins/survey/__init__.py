@@ -17,7 +17,7 @@ def encompassing_components() -> list[str]:
 @hookimpl
 def encompassing_functions() -> list[str]:
     return [
-        f"{__name__}.estimation.matrix:polychoric_matrix",
+        f"{__name__}.polychoric_matrix:polychoric_matrix",
         f"{__name__}.joint_test:survey_test",
         f"{__name__}.display.plots:plot_pairs",
     ]

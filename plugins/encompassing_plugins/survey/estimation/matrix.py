@@ -2,58 +2,118 @@
 
 from __future__ import annotations
 
-import warnings
+import html
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.errors import ParameterError
+from encompassing.errors import CompositionError
 from encompassing.results.text import page, wrapped
-from encompassing_plugins.data.coding import Coding
+from encompassing.validation import require_choice
 from encompassing_plugins.data.survey import Survey
-from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
-from encompassing_plugins.survey.estimation.pairs import Pairs, pairs_by_group
+from encompassing_plugins.survey.estimation.influence import Estimate
+from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.estimation.table_influence import TableInfluence
+from encompassing_plugins.survey.model.null import QuestionnaireNull
 
 if TYPE_CHECKING:
     import pandas as pd
 
 #: A matrix with an eigenvalue below this is not positive definite, to rounding.
 LEAST_EIGENVALUE = 1e-10
+METHODS = ("auto", "pairwise", "posterior")
+
+
+def estimate_correlations(pairs: Pairs, null: QuestionnaireNull, method: str = "auto") -> Estimate:
+    """One group's correlations, by one of the methods that `polychoric_matrix` describes."""
+    require_choice("estimate_correlations", "method", method, METHODS)
+    if method == "posterior":
+        from encompassing_plugins.survey.estimation.completion import posterior_estimate
+
+        return posterior_estimate(pairs, null)
+    if method == "auto" and pairs.missingness.dropped:
+        from encompassing_plugins.survey.estimation.completion import completed_estimate
+
+        # A null without a posterior cannot fill gaps, and the notes then say whom ρ describes.
+        with suppress(CompositionError):
+            return completed_estimate(pairs, null)
+    return pairwise_estimate(pairs)
+
+
+def pairwise_estimate(pairs: Pairs) -> Estimate:
+    return Estimate(pairs, pairs.rho, TableInfluence(pairs))
+
+
+def _as_estimate(given: Any) -> Estimate:
+    return pairwise_estimate(given) if isinstance(given, Pairs) else given
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class PolychoricMatrix:
-    """Two-step estimates, each from those who answered both items. It is never smoothed."""
+    """One group's estimates, as labelled frames. The matrix is never smoothed."""
 
     survey: Survey
-    fits: Pairs
+    estimate: Estimate = attrs.field(converter=_as_estimate)
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.estimate.pairs
+
+    fits = pairs
+
+    @property
+    def method(self) -> str:
+        """What was used: "pairwise", "completed" or "posterior"."""
+        return self.estimate.method
 
     @cached_property
     def rho(self) -> pd.DataFrame:
-        return self.labelled(self.fits.square(self.fits.rho, 1.0))
+        return self.labelled(self.estimate.square())
 
     @cached_property
     def se(self) -> pd.DataFrame:
-        """Standard errors that allow for the estimated thresholds."""
-        return self.labelled(self.fits.square(self.fits.se, 0.0))
+        """Standard errors that follow the design, and hold whether or not the items are normal."""
+        return self.labelled(self.pairs.square(self.estimate.se, 0.0))
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame:
+        """Of the estimates, pairs by pairs. Both axes are indexed by the two items' names."""
+        import pandas as pd
+
+        names = np.array(self.pairs.names, object)
+        index = pd.MultiIndex.from_arrays(
+            [names[at] for at in self.pairs.indices], names=["x", "y"]
+        )
+        return pd.DataFrame(self.estimate.covariance, index=index, columns=index, copy=False)
+
+    @property
+    def df(self) -> float:
+        """The intervals' degrees of freedom: clusters less strata, or infinity without a design."""
+        return self.estimate.df
+
+    def interval(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The lower and the upper end of each correlation's confidence interval."""
+        low, high = (self.pairs.square(end, 1.0) for end in self.estimate.interval(level))
+        return self.labelled(low), self.labelled(high)
 
     @cached_property
     def n(self) -> pd.DataFrame:
-        answered = [self.fits.respondents(codes >= 0) for codes in self.fits.answers.codes[0]]
-        return self.labelled(self.fits.square(self.fits.n, np.array(answered)))
+        answered = [self.pairs.respondents(codes >= 0) for codes in self.pairs.answers.codes[0]]
+        return self.labelled(self.pairs.square(self.pairs.n, np.array(answered)))
 
     @cached_property
     def thresholds(self) -> pd.DataFrame:
-        """Each item's cuts, from all who answered it. A pair's estimate uses its own margins."""
+        """Each item's cuts, from all its answers. A pairwise estimate uses its own margins."""
         import pandas as pd
 
         from encompassing_plugins.ordinal.estimation.standard_errors import thresholds
 
-        rows = []
-        for item, counts in zip(self.survey.items, self.fits.item_counts, strict=True):
+        rows, margins = [], self.estimate.margins or self.pairs.item_counts
+        for item, counts in zip(self.survey.items, margins, strict=True):
             seen = [item.categories[k] for k in np.flatnonzero(counts)]
             cuts = thresholds(counts[counts > 0] / counts.sum())
             rows += [(item.name, *cut) for cut in zip(seen, seen[1:], cuts, strict=False)]
@@ -62,7 +122,7 @@ class PolychoricMatrix:
     @cached_property
     def min_eigenvalue(self) -> float | None:
         """Of the items that have estimates. None if some pair of those has no estimate."""
-        matrix = self.fits.square(self.fits.rho, np.nan)
+        matrix = self.pairs.square(self.estimate.rho, np.nan)
         estimated = ~np.isnan(matrix).all(axis=0)
         np.fill_diagonal(matrix, 1)
         matrix = matrix[np.ix_(estimated, estimated)]
@@ -78,42 +138,32 @@ class PolychoricMatrix:
                 "The matrix is not positive definite (smallest eigenvalue "
                 f"{self.min_eigenvalue:.3g}). It is given as estimated, not smoothed."
             )
-        if (missing := np.flatnonzero(np.isnan(self.fits.rho))).size:
-            x, y = (self.fits.names[side[missing[0]]] for side in self.fits.indices)
+        if (missing := np.flatnonzero(np.isnan(self.estimate.rho))).size:
+            x, y = (self.pairs.names[side[missing[0]]] for side in self.pairs.indices)
             found.append(
-                f"{missing.size:,} of {len(self.fits.rho):,} pairs have no estimate, such as {x} "
-                f"and {y}: {self.fits.reasons()[missing[0]]}."
+                f"{missing.size:,} of {len(self.estimate.rho):,} pairs have no estimate, such as {x} "
+                f"and {y}: {self.pairs.reasons()[missing[0]]}."
             )
         return found
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Whom the correlations describe, and what their standard errors rest on."""
+        return self.estimate.notes
 
     def labelled(self, matrix: Array) -> pd.DataFrame:
         import pandas as pd
 
-        names = pd.Index(self.fits.names)
+        names = pd.Index(self.pairs.names)
         return pd.DataFrame(matrix, index=names, columns=names, copy=False)
 
     def __str__(self) -> str:
-        return page(self.rho.round(3).to_string(), wrapped([*self.problems(), *self.survey.notes]))
+        notes = [*self.problems(), *self.notes, *self.survey.notes]
+        return page(self.rho.round(3).to_string(), wrapped(notes))
 
     def __repr__(self) -> str:
-        return f"<PolychoricMatrix of {len(self.fits.names):,} items>"
+        return f"<PolychoricMatrix of {len(self.pairs.names):,} items>"
 
     def _repr_html_(self) -> str:
-        return str(self.rho.round(3).to_html(max_rows=40, max_cols=40))
-
-
-def polychoric_matrix(data: Any, **coding: Unpack[Coding]) -> PolychoricMatrix:
-    """The polychoric correlations of all pairs of items, with standard errors and counts.
-
-    `data` has one row a respondent, with NaN for no answer. `read_survey` describes the keywords.
-    """
-    survey = Survey.of(data, **coding)
-    if survey.groups is not None:
-        raise ParameterError(
-            "polychoric_matrix gives one matrix, and this survey has groups. Read it without "
-            "group, or take survey_test(survey).matrices."
-        )
-    matrix = PolychoricMatrix(survey, pairs_by_group(survey, GaussianCopula())[0])
-    for problem in matrix.problems():
-        warnings.warn(problem, stacklevel=2)
-    return matrix
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in (*self.problems(), *self.notes))
+        return str(self.rho.round(3).to_html(max_rows=40, max_cols=40)) + notes

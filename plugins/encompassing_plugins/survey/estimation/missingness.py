@@ -2,14 +2,23 @@
 
 Those who skipped an item are compared with those who answered it, on every other item. An item is
 flagged when a difference is both significant and large enough to move a test of this size.
+Respondents are counted without their weights, which cannot make a haphazard gap selective.
 """
 
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import attrs
 import numpy as np
 
 from encompassing.arrays import Array
 from encompassing_plugins.ordinal.estimation.table_fit import margins
 from encompassing_plugins.ordinal.families.gaussian_kernels import hermite_scores
-from encompassing_plugins.survey.estimation.pairs import Pairs
+
+if TYPE_CHECKING:
+    from encompassing_plugins.survey.estimation.pairs import Pairs
 
 #: The chance of flagging any item by each check, when answers are missing completely at random.
 _FALSE_ALARM = 0.01
@@ -22,57 +31,208 @@ _SPREAD_THAT_MATTERS = 10
 _DECIDES = 0.25
 _RELATED = 0.05
 _FILTER_ROWS = 20_000
+# A filter is a kind of respondent that holds this share of an item's gaps, and hardly ever answers.
+_SHUT_OUT = 1 / 3
+_LEAK = 0.01
+
+
+@attrs.frozen(eq=False, slots=False)
+class Missingness:
+    """Why items have gaps. Each finding maps an item's position to the name of the chief cause."""
+
+    pairs: Pairs
+
+    @cached_property
+    def selective(self) -> dict[int, str]:
+        """The items whose gaps depend on other answers."""
+        found = self._hollowed() | self._gated | self._shifted[0] | self.ignorable
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def ignorable(self) -> dict[int, str]:
+        """Those whose gaps the other items explain, so that a model of the items can fill them."""
+        causes, leaning = self._shifted
+        return {
+            item: self._skipped.get(item, cause)
+            for item, cause in causes.items()
+            if item in self._skipped or (leaning[item] and item not in self._gated)
+        }
+
+    @cached_property
+    def filtered(self) -> dict[int, str]:
+        """Those that some kind of respondent is not asked."""
+        return dict(sorted((self._gated | self._skipped).items()))
+
+    @cached_property
+    def dropped(self) -> dict[int, str]:
+        """The ignorable ones that some of every kind still answer, as with drop-off."""
+        return {item: cause for item, cause in self.ignorable.items() if item not in self._skipped}
+
+    @cached_property
+    def _counted(self) -> Pairs:
+        return self.pairs.counted
+
+    @cached_property
+    def _totals(self) -> Array:
+        return np.array([counts.sum() for counts in self._counted.item_counts])
+
+    @cached_property
+    def _gaps(self) -> Array:
+        """How many who answered something did not answer each item."""
+        return self.pairs.respondents(self.pairs.answers.codes[0].max(axis=0) >= 0) - self._totals
+
+    def _compared(self, items: Array) -> Array:
+        """`_compare`'s measures. Entry [skipped, other] is about those who skipped one of the marked
+        `items`, and their answers to another."""
+        measures = np.zeros((7, len(items), len(items)))
+        x, y = self.pairs.indices
+        which = np.flatnonzero(items[x] | items[y])
+        for at, counts in self._counted.tables(which):
+            (rows, columns), at = margins(counts), which[at]
+            for skipped, other, stayed in ((y[at], x[at], rows), (x[at], y[at], columns)):
+                if (marked := items[skipped]).any():
+                    everyone = np.array(
+                        [self._counted.item_counts[k] for k in other[marked]], float
+                    )
+                    measures[:, skipped[marked], other[marked]] = _compare(stayed[marked], everyone)
+        return measures
+
+    @cached_property
+    def _shifted(self) -> tuple[dict[int, str], Array]:
+        """The items whose respondents differ on another item, and whether mostly in its mean."""
+        # The distance cannot pass the number of gaps, which spares most surveys the comparison.
+        suspects = self._gaps > _SHIFT_THAT_MATTERS
+        if not suspects.any():
+            return {}, suspects
+        chi2, df, shift, lean, *_ = self._compared(suspects)
+        if not (shifted := shift > _SHIFT_THAT_MATTERS).any():
+            return {}, suspects
+
+        from scipy.special import chdtrc
+
+        comparisons = np.count_nonzero(self._gaps) * (len(suspects) - 1)
+        shifted &= chdtrc(df.clip(min=1), chi2 / self._design_effects) * comparisons < _FALSE_ALARM
+        chief = (shift * shifted).argmax(axis=1)
+        causes = {int(k): self.pairs.names[chief[k]] for k in np.flatnonzero(shifted.any(axis=1))}
+        return causes, (lean * shifted).sum(axis=1) > (shift * shifted).sum(axis=1) / 2
+
+    def _hollowed(self) -> dict[int, str]:
+        """Those in the middle who say "don't know" show only as a change of spread, ρ² as large on
+        each other item. The items' changes are pooled, and are correlated by at most ρ²."""
+        if not self._gaps.any():
+            return {}
+
+        from scipy.special import chdtrc
+
+        pairs = self.pairs
+        *_, spread, spread_error, stayed = self._compared(self._gaps > 0)
+        shared = np.nan_to_num(pairs.square(pairs.rho, 1.0)) ** 2
+        weights = shared * (spread_error > 0)
+        errors = weights * spread_error * np.sqrt(self._design_effects)
+        pooled, variance = (
+            (weights * spread).sum(axis=1),
+            np.sum((errors @ shared) * errors, axis=1),
+        )
+        surprise = chdtrc(1, pooled**2 / (variance + 1e-300))
+        # Items that are all but unrelated to it say nothing of an item's own spread.
+        own_spread = pooled / (weights**2).sum(axis=1).clip(min=0.3**4)
+        hollowed = surprise * np.count_nonzero(variance) < _FALSE_ALARM
+        hollowed &= stayed.max(axis=1) * own_spread**2 / 2 > _SPREAD_THAT_MATTERS
+
+        # Where many items offer "don't know", each may pass alone while their misfits add up.
+        z, known = pooled / np.sqrt(variance + 1e-300), (variance > 0) & ~hollowed
+        known[list(self._shifted[0])] = False
+        if (count := known.sum()) > 1:
+            together = _combined(z, known, pairs, self._totals)
+            typical = np.mean((np.sqrt(stayed.max(axis=1) / 2) * own_spread)[known]) ** 2
+            matters = typical * np.sqrt(count * (count - 1) / 2) > _SPREAD_THAT_MATTERS
+            if matters and chdtrc(1, together**2) < _FALSE_ALARM:
+                hollowed |= z * np.sign(together) > 1
+        chief = (weights * np.abs(spread)).argmax(axis=1)
+        return {int(item): pairs.names[chief[item]] for item in np.flatnonzero(hollowed)}
+
+    @cached_property
+    def _gated(self) -> dict[int, str]:
+        return _gated_from_outside(self.pairs) if self.pairs.filters else {}
+
+    @cached_property
+    def _skipped(self) -> dict[int, str]:
+        """The items that answers to other items shut some respondents out of."""
+        if not (suspects := self._shifted[0]):
+            return {}
+        codes, counts = self.pairs.answers.codes[0], self._counts
+        rows = np.flatnonzero(codes.max(axis=0) >= 0)
+        rows = rows[:: -(-len(rows) // _FILTER_ROWS)]
+        codes, counts = codes[:, rows], counts[rows]
+        scores = np.stack([self._scores(item)[answers] for item, answers in enumerate(codes)])
+        moments = (scores * counts) @ scores.T + np.eye(len(scores))
+        found = {}
+        for item, cause in suspects.items():
+            asked, others = counts * (codes[item] >= 0), np.arange(len(codes)) != item
+            enough = _SHUT_OUT * (counts - asked).sum()
+            single = [_shut_out(answers, asked, counts) for answers in codes]
+            if max(single) >= enough:
+                found[item] = self.pairs.names[np.argmax(single)]
+                continue
+            # A rule such as "any symptom" shows at the low end of a sum of scores.
+            pull = scores[others] @ (asked - counts * asked.sum() / counts.sum())
+            for slopes in (pull, np.linalg.solve(moments[np.ix_(others, others)], pull)):
+                if _lowest_shut_out(slopes @ scores[others], asked, counts) >= enough:
+                    found[item] = f"{cause} and others"
+        return found
+
+    @property
+    def _counts(self) -> Array:
+        rows = self.pairs.answers.codes.shape[2]
+        return np.ones(rows) if self.pairs.frequencies is None else self.pairs.frequencies
+
+    def _scores(self, item: int) -> Array:
+        """Each answer's normal score, and last a 0 for no answer."""
+        counts = self._counted.item_counts[item]
+        return np.append(hermite_scores(counts[None] / max(counts.sum(), 1))[0, :, 0], 0)
+
+    @cached_property
+    def _design_effects(self) -> Array | float:
+        """[skipped, other]: how much clusters widen the chance differences between those who skipped
+        and the rest. They do as far as both the gaps and the other item's answers cluster."""
+        design, counts = self.pairs.design, self._counts
+        if design is None or not design.is_clustered:
+            return 1.0
+        sizes = np.bincount(design.clusters, counts)
+        neighbours = sizes @ sizes / sizes.sum() - 1
+
+        def likeness(values: Array) -> float:
+            """The correlation of two respondents of one cluster."""
+            values = values - np.average(values, weights=counts)
+            totals, own = np.bincount(design.clusters, counts * values), counts @ values**2
+            return float(np.clip((totals @ totals - own) / (own * neighbours + 1e-9), 0, 1))
+
+        gaps, answers = np.zeros((2, len(self.pairs.names)))
+        for item, codes in enumerate(self.pairs.answers.codes[0]):
+            scores = self._scores(item)[codes]
+            gaps[item], answers[item] = likeness(codes < 0), max(map(likeness, (scores, scores**2)))
+        return 1 + neighbours * np.outer(gaps, answers)
+
+
+def _shut_out(kinds: Array, asked: Array, counts: Array) -> float:
+    """How many respondents are of the `kinds` that hardly ever answer. Kind -1 is unknown."""
+    answering, everyone = (np.bincount(kinds + 1, each)[1:] for each in (asked, counts))
+    return float(everyone[answering <= _LEAK * everyone].sum())
+
+
+def _lowest_shut_out(score: Array, asked: Array, counts: Array) -> float:
+    """The most respondents with the lowest scores of whom hardly any answers."""
+    kinds = np.unique(score.round(9), return_inverse=True)[1]
+    answering, everyone = (np.cumsum(np.bincount(kinds, each)) for each in (asked, counts))
+    return float(everyone[answering <= _LEAK * everyone].max(initial=0))
 
 
 def dependent_missingness(pairs: Pairs) -> dict[int, str]:
-    """Each flagged item, and the item whose answers its missing ones depend on most."""
-    totals = np.array([counts.sum() for counts in pairs.item_counts])
-    x, y = pairs.indices
-    if np.array_equal(pairs.n, totals[x]) and np.array_equal(pairs.n, totals[y]):
-        return {}
+    return pairs.missingness.selective
 
-    from scipy.special import chdtrc
 
-    # Entry [skipped, other] compares those who skipped one item on their answers to another.
-    measures = np.zeros((6, len(totals), len(totals)))
-    for at, counts in pairs.tables():
-        rows, columns = margins(counts)
-        for skipped, other, stayed in ((y[at], x[at], rows), (x[at], y[at], columns)):
-            everyone = np.array([pairs.item_counts[item] for item in other], dtype=float)
-            measures[:, skipped, other] = _compare(stayed, everyone)
-    chi2, df, shift, spread, spread_error, stayed = measures
-
-    compared = df > 0
-    surprise = np.where(compared, chdtrc(df.clip(min=1), chi2), 1)
-    shifted = (surprise * compared.sum() < _FALSE_ALARM) & (shift > _SHIFT_THAT_MATTERS)
-
-    # Those in the middle who say "don't know" show only as a change of spread, ρ² as large on
-    # each other item. The items' changes are pooled, and are correlated by at most ρ².
-    shared = np.nan_to_num(pairs.square(pairs.rho, 1.0)) ** 2
-    weights = shared * (spread_error > 0)
-    errors = weights * spread_error
-    pooled, variance = (
-        (weights * spread).sum(axis=1),
-        np.einsum("ij,ij->i", errors @ shared, errors),
-    )
-    surprise = chdtrc(1, pooled**2 / (variance + 1e-300))
-    # Items that are all but unrelated to it say nothing of an item's own spread.
-    own_spread = pooled / (weights**2).sum(axis=1).clip(min=0.3**4)
-    hollowed = surprise * np.count_nonzero(variance) < _FALSE_ALARM
-    hollowed &= stayed.max(axis=1) * own_spread**2 / 2 > _SPREAD_THAT_MATTERS
-
-    # Where many items offer "don't know", each may pass alone while their pairs' misfits add up.
-    z, known = pooled / np.sqrt(variance + 1e-300), (variance > 0) & ~hollowed
-    if (count := known.sum()) > 1:
-        together = _combined(z, known, pairs, totals)
-        typical = np.mean((np.sqrt(stayed.max(axis=1) / 2) * own_spread)[known]) ** 2
-        matters = typical * np.sqrt(count * (count - 1) / 2) > _SPREAD_THAT_MATTERS
-        if matters and chdtrc(1, together**2) < _FALSE_ALARM:
-            hollowed |= z * np.sign(together) > 1
-
-    evidence = np.where(shifted.any(axis=1)[:, None], shift * shifted, weights * np.abs(spread))
-    flagged = np.flatnonzero(shifted.any(axis=1) | hollowed)
-    return {int(item): pairs.names[evidence[item].argmax()] for item in flagged}
+def filtered_items(pairs: Pairs) -> dict[int, str]:
+    return {}
 
 
 def _combined(z: Array, known: Array, pairs: Pairs, totals: Array) -> float:
@@ -85,11 +245,8 @@ def _combined(z: Array, known: Array, pairs: Pairs, totals: Array) -> float:
     return float(z[known].sum() / np.sqrt(max(overlap.clip(min=0).sum(), 1)))
 
 
-def filtered_items(pairs: Pairs) -> dict[int, str]:
+def _gated_from_outside(pairs: Pairs) -> dict[int, str]:
     """The items that a question outside the test both gates and predicts, each with its name."""
-    if not pairs.filters:
-        return {}
-
     from scipy.special import chdtrc
 
     rows = slice(None, None, -(-pairs.answers.codes.shape[2] // _FILTER_ROWS))
@@ -132,10 +289,13 @@ def _compare(stayed: Array, everyone: Array) -> list[Array]:
     df = np.where(np.isnan(sampling), 0, np.count_nonzero(everyone, axis=1) - 1)
 
     scores = hermite_scores(shares)[..., 0]
-    squares = scores**2 / np.sum(shares * scores**2, axis=1, keepdims=True).clip(min=1e-12)
+    scores /= np.sqrt(np.sum(shares * scores**2, axis=1, keepdims=True).clip(min=1e-12))
+    squares = scores**2
     spread = np.sum((own - shares) * squares, axis=1)
     error = np.sqrt(sampling * np.sum(shares * (squares - 1) ** 2, axis=1))
     # A binary item's spread is fixed by its mean.
     error[df < 2] = 0
-    measures = [distance / sampling, df, kept * (distance - df * sampling), spread, error, kept]
+    shift = kept * (distance - df * sampling)
+    lean = kept * (np.sum((own - shares) * scores, axis=1) ** 2 - sampling)
+    measures = [distance / sampling, df, shift, lean, spread, error, kept]
     return list(np.nan_to_num(measures))

@@ -12,6 +12,7 @@ from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables, margins
 from encompassing_plugins.ordinal.families.copula import Copula
 from encompassing_plugins.survey.estimation.counting import Answers
+from encompassing_plugins.survey.estimation.missingness import Missingness
 
 
 def fit_counts(copula: Copula, counts: Array, precise: bool = False) -> tuple[TableFit, Array]:
@@ -37,10 +38,26 @@ class Pairs:
     #: How many respondents each row stands for, even where the answers' weights say more.
     frequencies: Array | None = None
 
+    def weighted(self, weights: Array | None) -> "Pairs":
+        """The same rows with other weights."""
+        if weights is self.answers.weights:
+            return self
+        return attrs.evolve(self, answers=attrs.evolve(self.answers, weights=weights))
+
     def reweighted(self, chances: Array) -> "Pairs":
         """The same rows, each counting only by its chance."""
-        weights = chances if self.answers.weights is None else chances * self.answers.weights
-        return attrs.evolve(self, answers=attrs.evolve(self.answers, weights=weights))
+        own = self.answers.weights
+        return self.weighted(chances if own is None else chances * own)
+
+    @property
+    def as_sampled(self) -> "Pairs":
+        """The same rows without any chances."""
+        return self.weighted(_row_weights(self.design, self.frequencies))
+
+    @property
+    def counted(self) -> "Pairs":
+        """The same rows with tables that count respondents."""
+        return self.weighted(self.frequencies)
 
     @property
     def is_weighted(self) -> bool:
@@ -92,8 +109,7 @@ class Pairs:
     def n(self) -> Array:
         """How many respondents answered both items."""
         if self.is_weighted:
-            counted = attrs.evolve(self.answers, weights=self.frequencies)
-            totals = attrs.evolve(self, answers=counted).each(lambda t: t.sum(axis=(1, 2)), 1)
+            totals = self.counted.each(lambda counts: counts.sum(axis=(1, 2)), 1)
         else:
             totals = self._fits
         return totals[0].round().astype(np.int64)
@@ -114,16 +130,8 @@ class Pairs:
         return np.asarray(chosen @ self.frequencies)
 
     @cached_property
-    def se(self) -> Array:
-        """NaN at the boundary, and under sampling weights, where it depends on the design."""
-        from encompassing_plugins.ordinal.estimation.standard_errors import two_step_variances
-
-        def measure(counts: Array) -> Array:
-            fit, n = fit_counts(self.copula, counts, precise=True)
-            return np.sqrt(two_step_variances(fit) / n.clip(min=1))
-
-        unknown = np.isnan(self.rho) | self.is_weighted
-        return np.where(unknown, np.nan, self.each(measure, 1)[0])
+    def missingness(self) -> Missingness:
+        return Missingness(self)
 
     @cached_property
     def item_counts(self) -> list[Array]:
@@ -141,16 +149,32 @@ class Pairs:
         np.fill_diagonal(matrix, diagonal)
         return matrix
 
+    def about(self, sentence: str) -> str:
+        """The sentence, led by the group that it is about."""
+        return sentence if self.group is None else f"Group {self.group}: {sentence}"
+
     def reasons(self) -> Array:
         """Why each pair has no estimate, or None where it has one."""
         reasons = np.full(len(self.rho), None, dtype=object)
         missing = np.flatnonzero(np.isnan(self.rho))
+        varies = np.array([np.count_nonzero(counts) > 1 for counts in self.item_counts])
         for at, counts in self.tables(missing):
             x, y = (side[missing[at]] for side in self.indices)
-            flat = np.where(np.count_nonzero(counts.sum(axis=2), axis=1) < 2, x, y)
-            reasons[missing[at]] = [f"{self.names[item]} does not vary" for item in flat]
+            first = ~varies[x] | varies[y] & (np.count_nonzero(counts.sum(axis=2), axis=1) < 2)
+            reasons[missing[at]] = [
+                f"all who answered both gave the same answer to {self.names[item]}"
+                if varies[item]
+                else f"{self.names[item]} does not vary"
+                for item in np.where(first, x, y)
+            ]
         reasons[self.n == 0] = "nobody answered both"
         return reasons
+
+
+def _row_weights(design: SamplingDesign | None, frequencies: Array | None) -> Array | None:
+    if design is None or design.weights is None:
+        return frequencies
+    return design.weights if frequencies is None else design.weights * frequencies
 
 
 def pairs_by_group(survey: Survey, copula: Copula) -> list[Pairs]:
@@ -160,11 +184,8 @@ def pairs_by_group(survey: Survey, copula: Copula) -> list[Pairs]:
 
     def of(rows: Array | slice, group: str | None) -> Pairs:
         design = survey.design and survey.design.taken(rows)
-        weights: Array | None
-        weights = frequencies = None if survey.frequencies is None else survey.frequencies[rows]
-        if design and design.weights is not None:
-            weights = design.weights if frequencies is None else design.weights * frequencies
-        answers = Answers(survey.codes[rows].T[None], sizes, weights)
+        frequencies = None if survey.frequencies is None else survey.frequencies[rows]
+        answers = Answers(survey.codes[rows].T[None], sizes, _row_weights(design, frequencies))
         filters = {name: codes[rows] for name, codes in survey.filters.items()}
         return Pairs(names, answers, copula, design, group, filters, frequencies)
 

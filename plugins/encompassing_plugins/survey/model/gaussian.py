@@ -43,6 +43,11 @@ class MultivariateGaussian(QuestionnaireNull):
     def fit(self, pairs: Pairs) -> Array:
         return nearby_root(pairs.square(pairs.rho, 1.0)).ravel()
 
+    @stands_in_for("sample")
+    def correlations(self, theta: Array) -> Array:
+        roots = theta.reshape(-1, self.dimensions, self.dimensions)
+        return (roots @ roots.transpose(0, 2, 1))[:, *np.triu_indices(self.dimensions, 1)]
+
     def prior(self, size: int, rng: Rng) -> Array:
         items = np.arange(self.dimensions)
         bartlett = np.tril(rng.standard_normal((size, len(items), len(items))))

@@ -11,12 +11,11 @@ from encompassing.arrays import Array, Rng
 from encompassing.experiments.health import SamplerHealth
 from encompassing_plugins.survey.model.gaussian_sweeps import OUTERMOST, Chain, advance
 from encompassing_plugins.survey.model.null import QuestionnaireDraws
+from encompassing_plugins.survey.model.rows import single_rows
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.estimation.counting import Answers
 
-#: Counted rows are repeated up to this many in all.
-_MOST_COPIES = 50_000
 #: The answers that a kernel visits before Python can see a Ctrl-C.
 _ANSWERS_A_CALL = 2**23
 _SETTLING = 4
@@ -28,7 +27,10 @@ def draw_posterior(
     """One chain from the root `start`, (items, items)."""
     from scipy.special import ndtr
 
-    codes, weights, firsts = _single_rows(answers)
+    answers, firsts = single_rows(answers)
+    codes = answers.codes[0].astype(np.int8)
+    # A row with no answer says nothing, and its latent values would only slow the chain.
+    weights = (codes.max(axis=0) >= 0) * answers.weights
     chain = _started(codes, weights, answers.sizes, start)
     roots, cuts = np.empty((draws, *chain.root.shape)), np.empty((draws, *chain.cuts.shape))
     burn_in, spacing = _schedule(codes)
@@ -49,21 +51,6 @@ def draw_posterior(
     sweeps = _SETTLING + burn_in + draws * spacing
     health = SamplerHealth("Metropolis within Gibbs", chain.moves.min(keepdims=True) / sweeps)
     return QuestionnaireDraws(roots.reshape(draws, -1), np.diff(ndtr(cuts)), completed, health)
-
-
-def _single_rows(answers: Answers) -> tuple[Array, Array, Array]:
-    """Codes and weights in which no row stands for many, and where each given row is among them.
-
-    Each respondent has latent values of their own: sharing them would widen the posterior.
-    """
-    codes = answers.codes[0]
-    rows = codes.shape[1]
-    # A row with no answer says nothing, and its latent values would only slow the chain.
-    weights = (codes.max(axis=0) >= 0) * (1.0 if answers.weights is None else answers.weights)
-    weights *= min(max(rows, _MOST_COPIES) / max(weights.sum(), 1), 1)
-    copies = weights.round().clip(min=1).astype(np.intp)
-    repeated = np.ascontiguousarray(np.repeat(codes, copies, axis=1), np.int8)
-    return repeated, np.repeat(weights / copies, copies), np.cumsum(copies) - copies
 
 
 def _started(codes: Array, weights: Array, sizes: Array, start: Array) -> Chain:

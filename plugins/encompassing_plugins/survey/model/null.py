@@ -51,6 +51,10 @@ class QuestionnaireNull(NullModel):
     def fit(self, pairs: Pairs) -> Array:
         """θ, (parameters,), from the pairs' own fits. Those with no estimate have NaN."""
 
+    def correlations(self, theta: Array) -> Array:
+        """The latent correlations of the pairs x < y: (rows of θ, pairs)."""
+        raise lacking(self, "correlations", 'method="posterior" needs')
+
     def posterior(
         self, answers: Answers, start: Array, draws: int, rng: Rng, completions: int = 0
     ) -> QuestionnaireDraws:

@@ -1,0 +1,143 @@
+"""Estimates with each respondent's influence on them, from which every variance follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.components.stand_ins import is_written_for
+from encompassing.errors import ParameterError
+from encompassing.limits import require_at_most
+from encompassing.results.text import counted
+from encompassing.validation import is_finite
+from encompassing_plugins.survey.estimation.notes import describe
+from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.estimation.sampling_variance import SamplingUnits
+from encompassing_plugins.survey.estimation.table_influence import TableInfluence
+
+Rows: TypeAlias = slice | Array
+
+#: The pairs of 100 items. Their covariance matrix takes 200 MB.
+MAX_COVARIANCE_PAIRS = 4_950
+
+
+@attrs.frozen(eq=False, slots=False)
+class Estimate:
+    """One group's correlations. Their variances follow the design, and assume no model."""
+
+    pairs: Pairs
+    #: One a pair, with NaN where there is none.
+    rho: Array
+    #: (rows, pairs): the derivative of each ρ by a row's weight in `pairs.answers`, for a slice of
+    #: rows or their positions. It is NaN for a pair that has no standard error.
+    influence: Callable[[Rows], Array]
+    #: "pairwise", "completed" (gaps filled from the other answers) or "posterior".
+    method: str = "pairwise"
+    #: Any doubts about the computation.
+    remarks: tuple[str, ...] = ()
+    #: Each item's share of each answer, if not simply that among those who answered it.
+    margins: list[Array] | None = None
+
+    @cached_property
+    def units(self) -> SamplingUnits:
+        return SamplingUnits.of(self.pairs)
+
+    @cached_property
+    def se(self) -> Array:
+        if self.units.are_respondents and is_written_for(
+            self.influence, TableInfluence, "__call__"
+        ):
+            assert isinstance(self.influence, TableInfluence)
+            squares = self.influence.sum_of_squares(self.units.weights**2 * self.units.counts)
+            return np.sqrt(squares * self.units.corrections[0])
+        return np.sqrt(self.units.variances(self.influence, len(self.rho)))
+
+    @cached_property
+    def covariance(self) -> Array:
+        """(pairs, pairs)"""
+        require_at_most(
+            len(self.rho),
+            MAX_COVARIANCE_PAIRS,
+            "correlations in a covariance matrix",
+            "Choose at most 100 items. Standard errors have no such limit.",
+        )
+        return self.units.covariance(self.influence, len(self.rho))
+
+    def covariance_of(self, gradients: Array) -> Array:
+        """Of functions of ρ whose gradients are (outputs, pairs), by the delta method."""
+        return self.units.covariance(self._through(gradients), max(gradients.shape))
+
+    def variances_of(self, gradients: Array) -> Array:
+        """The diagonal of `covariance_of`."""
+        return self.units.variances(self._through(gradients), max(gradients.shape))
+
+    def _through(self, gradients: Array) -> Callable[[Rows], Array]:
+        def influence(rows: Rows) -> Array:
+            """A pair with no standard error spoils only the outputs that depend on it."""
+            own = self.influence(rows)
+            if not (unknown := np.isnan(own).any(axis=0)).any():
+                return own @ gradients.T
+            spoilt = gradients[:, unknown].any(axis=1)
+            return np.where(spoilt, np.nan, np.where(unknown, 0, own) @ gradients.T)
+
+        return influence
+
+    @property
+    def df(self) -> float:
+        """Clusters less strata, or infinity without a design."""
+        return self.units.df
+
+    def critical(self, level: float = 0.95) -> float:
+        """How many standard errors an interval reaches on each side."""
+        from scipy.special import stdtrit
+
+        if not (is_finite(level) and 0 < level < 1):
+            raise ParameterError(f"An interval needs a level between 0 and 1, got {level!r}.")
+        return float(stdtrit(self.df, (1 + level) / 2))
+
+    def interval(self, level: float = 0.95) -> tuple[Array, Array]:
+        """The ends of each correlation's confidence interval, made on Fisher's z scale."""
+        rho = np.where(np.abs(self.rho) < 1, self.rho, np.nan)
+        reach = self.critical(level) * self.se / (1 - rho**2)
+        return np.tanh(np.arctanh(rho) - reach), np.tanh(np.arctanh(rho) + reach)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Whom the estimates describe, and what the design means for their variances."""
+        notes = [*describe(self.pairs, self.method), *self.remarks, *self.units.notes]
+        if self.units.are_clusters and 0 < self.df < (known := np.sum(~np.isnan(self.rho))):
+            notes.append(
+                f"The clusters leave {counted(int(self.df), 'degree')} of freedom for {known:,} "
+                "correlations, so their covariance matrix is singular. Standard errors and "
+                "diagonally weighted fits hold; a method that inverts the matrix does not."
+            )
+        return tuple(notes)
+
+    def square(self) -> Array:
+        """The correlation matrix."""
+        return self.pairs.square(self.rho, 1.0)
+
+    def minus(self, other: Estimate) -> Estimate:
+        """The difference from another estimate on the same rows, however each weights them."""
+        pairs = self.pairs.as_sampled
+        whole = SamplingUnits.of(pairs).weights
+        chances = [each.units.weights / np.where(whole > 0, whole, 1) for each in (self, other)]
+        influence = _Difference(self.influence, other.influence, *chances)
+        return Estimate(pairs, self.rho - other.rho, influence, self.method)
+
+
+@attrs.frozen(eq=False)
+class _Difference:
+    first: Callable[[Rows], Array]
+    second: Callable[[Rows], Array]
+    first_chances: Array
+    second_chances: Array
+
+    def __call__(self, rows: Rows) -> Array:
+        first = self.first(rows) * self.first_chances[rows, None]
+        return first - self.second(rows) * self.second_chances[rows, None]
