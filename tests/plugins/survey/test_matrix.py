@@ -19,7 +19,7 @@ def test_each_entry_is_the_estimate_from_that_pairs_own_table():
     for x, y in ["dc", "db", "ca", "ab"]:
         alone = enc.polychoric(pd.crosstab(ANSWERS[x], ANSWERS[y]))
         found = [frame.loc[x, y] for frame in (matrix.rho, matrix.se, matrix.n)]
-        assert found == pytest.approx([alone.rho, alone.se, alone.n], abs=1e-9)
+        assert found == pytest.approx([alone.rho, alone.se_empirical, alone.n], abs=1e-9)
     assert matrix.n.loc["a", "a"] == ANSWERS["a"].count()
     assert matrix.min_eigenvalue == pytest.approx(np.linalg.eigvalsh(matrix.rho)[0])
 
@@ -49,7 +49,7 @@ def test_sampling_weights_give_a_weighted_correlation_and_count_people():
     )
     assert matrix.rho.loc["x", "y"] == pytest.approx(0.5931, abs=5e-5)
     assert matrix.n.loc["x", "y"] == 300
-    assert np.isnan(matrix.se.loc["x", "y"])
+    assert 0 < matrix.se.loc["x", "y"] < 0.1
 
 
 def test_a_matrix_that_is_not_positive_definite_is_reported_unsmoothed():

@@ -60,8 +60,8 @@ def completed_estimate(pairs: Pairs, null: QuestionnaireNull) -> Estimate:
         fit, _ = fit_counts(pairs.copula, counts.mean(axis=0), precise=True)
         rho[refitted[at]] = pairs.copula.correlations(fit.theta)[0]
     shares = [
-        sum(np.bincount(codes + 1, filled.weights, size + 1)[1:] for codes in filled.codes[:, item])
-        for item, size in enumerate(filled.sizes)
+        np.sum([np.bincount(codes + 1, filled.weights, size + 1)[1:] for codes in item], axis=0)
+        for item, size in zip(filled.codes.transpose(1, 0, 2), filled.sizes, strict=True)
     ]
     influence = attrs.evolve(completions, known=np.abs(rho) < 1)
     return Estimate(pairs, rho, influence, "completed", _doubts(draws), shares)
@@ -154,7 +154,7 @@ class _Completions:
 
     @cached_property
     def _tables(self) -> tuple[CellValues, Array]:
-        """Each cell's influence on the mean completed tables, and the variance that it must give."""
+        """Each cell's influence on the mean completed tables, and the variance to be given."""
         from encompassing_plugins.ordinal.estimation.influence import two_step_influence
 
         within = np.empty(len(self.pairs.rho))
@@ -178,7 +178,7 @@ class _Completions:
         return cells, variance * self.shrunk + error
 
     def _inside(self, counts: Array) -> Array:
-        """Half a respondent more, spread by the margins, for each table that is fitted at ρ = ±1."""
+        """Half a respondent more, spread by the margins, for each table fitted at ρ = ±1."""
         fit, _ = fit_counts(self.pairs.copula, counts, precise=True)
         edge = np.abs(self.pairs.copula.correlations(fit.theta)[0]) == 1
         return counts + np.einsum("n,ni,nj->nij", edge / 2, *margins(fit.tables))

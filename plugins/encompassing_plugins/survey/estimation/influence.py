@@ -40,7 +40,7 @@ class Estimate:
     method: str = "pairwise"
     #: Any doubts about the computation.
     remarks: tuple[str, ...] = ()
-    #: Each item's share of each answer, if not simply that among those who answered it.
+    #: Each item's answers in their estimated proportions, if not those of the answers given.
     margins: list[Array] | None = None
 
     @cached_property
@@ -70,13 +70,15 @@ class Estimate:
 
     def covariance_of(self, gradients: Array) -> Array:
         """Of functions of ρ whose gradients are (outputs, pairs), by the delta method."""
-        return self.units.covariance(self._through(gradients), max(gradients.shape))
+        return self.units.covariance(self.through(gradients), max(gradients.shape))
 
     def variances_of(self, gradients: Array) -> Array:
         """The diagonal of `covariance_of`."""
-        return self.units.variances(self._through(gradients), max(gradients.shape))
+        return self.units.variances(self.through(gradients), max(gradients.shape))
 
-    def _through(self, gradients: Array) -> Callable[[Rows], Array]:
+    def through(self, gradients: Array) -> Callable[[Rows], Array]:
+        """The influence on those functions."""
+
         def influence(rows: Rows) -> Array:
             """A pair with no standard error spoils only the outputs that depend on it."""
             own = self.influence(rows)

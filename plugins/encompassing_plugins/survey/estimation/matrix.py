@@ -141,8 +141,8 @@ class PolychoricMatrix:
         if (missing := np.flatnonzero(np.isnan(self.estimate.rho))).size:
             x, y = (self.pairs.names[side[missing[0]]] for side in self.pairs.indices)
             found.append(
-                f"{missing.size:,} of {len(self.estimate.rho):,} pairs have no estimate, such as {x} "
-                f"and {y}: {self.pairs.reasons()[missing[0]]}."
+                f"{missing.size:,} of {len(self.estimate.rho):,} pairs have no estimate, such as "
+                f"{x} and {y}: {self.pairs.reasons()[missing[0]]}."
             )
         return found
 

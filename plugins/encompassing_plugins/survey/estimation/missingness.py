@@ -82,8 +82,8 @@ class Missingness:
         return self.pairs.respondents(self.pairs.answers.codes[0].max(axis=0) >= 0) - self._totals
 
     def _compared(self, items: Array) -> Array:
-        """`_compare`'s measures. Entry [skipped, other] is about those who skipped one of the marked
-        `items`, and their answers to another."""
+        """`_compare`'s measures. Entry [skipped, other] is about those who skipped one of the
+        marked `items`, and their answers to another."""
         measures = np.zeros((7, len(items), len(items)))
         x, y = self.pairs.indices
         which = np.flatnonzero(items[x] | items[y])
@@ -193,8 +193,8 @@ class Missingness:
 
     @cached_property
     def _design_effects(self) -> Array | float:
-        """[skipped, other]: how much clusters widen the chance differences between those who skipped
-        and the rest. They do as far as both the gaps and the other item's answers cluster."""
+        """[skipped, other]: how much clusters widen the chance differences between those who
+        skipped and the rest. They do as far as both the gaps and the other's answers cluster."""
         design, counts = self.pairs.design, self._counts
         if design is None or not design.is_clustered:
             return 1.0

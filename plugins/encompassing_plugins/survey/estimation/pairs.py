@@ -130,6 +130,12 @@ class Pairs:
         return np.asarray(chosen @ self.frequencies)
 
     @cached_property
+    def se(self) -> Array:
+        from encompassing_plugins.survey.estimation.matrix import pairwise_estimate
+
+        return pairwise_estimate(self).se
+
+    @cached_property
     def missingness(self) -> Missingness:
         return Missingness(self)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import attrs
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from encompassing_plugins.survey.estimation.pairs import Pairs
 
 _ROWS_AT_ONCE = 2**14
+_NORMALS_AT_ONCE = 2**15
 
 
 @attrs.frozen
@@ -70,8 +72,43 @@ class MultivariateGaussian(QuestionnaireNull):
         latent = np.empty((len(theta), self.dimensions, n), np.float32)
         for start in range(0, n, _ROWS_AT_ONCE):
             part = latent[..., start : start + _ROWS_AT_ONCE]
-            np.matmul(roots, rng.standard_normal(part.shape, np.float32), out=part)
+            np.matmul(roots, _standard_normal(part.shape, rng), out=part)
         return latent.transpose(0, 2, 1)
+
+    @stands_in_for("sample")
+    def sample_clustered(self, theta: Array, between: Array, clusters: Array, rng: Rng) -> Array:
+        root = theta[0].reshape(self.dimensions, self.dimensions)
+        whitening = np.linalg.pinv(root, rcond=1e-3)
+        shares, directions = np.linalg.eigh(whitening @ between @ whitening.T)
+
+        def part(variances: Array, n: int) -> Array:
+            own = root @ (directions * np.sqrt(variances.clip(0, 1))) @ directions.T
+            return self.sample(np.tile(own.ravel(), (len(theta), 1)), n, rng).transpose(0, 2, 1)
+
+        latent = part(1 - shares, len(clusters))
+        latent += part(shares, clusters.max() + 1).take(clusters, axis=2)
+        return latent.transpose(0, 2, 1)
+
+    @stands_in_for("sample")
+    def triple_residuals(self, cubes: Array) -> Array:
+        from encompassing_plugins.survey.model.gaussian_triples import standardised_residuals
+
+        return standardised_residuals(cubes)
+
+
+def _standard_normal(shape: tuple[int, ...], rng: Rng) -> Array:
+    """Box and Muller's method in single precision. It vectorises, as NumPy's own does not."""
+    size = math.prod(shape)
+    normals = np.empty(size + size % 2, np.float32)
+    for start in range(0, size, _NORMALS_AT_ONCE):
+        radius, angle = normals[start : start + _NORMALS_AT_ONCE].reshape(2, -1)
+        bits = rng.integers(2**64, size=len(radius), dtype=np.uint64).view(np.int32)
+        radius[:], angle[:] = bits.reshape(2, -1)
+        length = np.sqrt(-2 * np.log(np.abs(radius + 0.5) * 2.0**-31))
+        angle *= np.pi * 2.0**-31
+        np.multiply(length, np.cos(angle), out=radius)
+        np.multiply(length, np.sin(angle), out=angle)
+    return normals[:size].reshape(shape)
 
 
 def nearby_root(estimates: Array) -> Array:

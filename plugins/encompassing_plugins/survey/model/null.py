@@ -51,6 +51,21 @@ class QuestionnaireNull(NullModel):
     def fit(self, pairs: Pairs) -> Array:
         """θ, (parameters,), from the pairs' own fits. Those with no estimate have NaN."""
 
+    def sample_clustered(self, theta: Array, between: Array, clusters: Array, rng: Rng) -> Array:
+        """As `sample`, with one row for each entry of `clusters`. All rows of θ are equal.
+
+        Rows of one cluster share a part whose covariance is `between`, (items, items), as far as
+        that estimate lies between 0 and the whole covariance.
+        """
+        raise lacking(self, "sample_clustered", "a test of clustered respondents needs")
+
+    def triple_residuals(self, cubes: Array) -> Array:
+        """How far each table of counts, (N, 2, 2, 2), is from the law with its two-way margins.
+
+        Under the null the residuals are about standard normal.
+        """
+        raise lacking(self, "triple_residuals", "a test of binary items needs")
+
     def correlations(self, theta: Array) -> Array:
         """The latent correlations of the pairs x < y: (rows of θ, pairs)."""
         raise lacking(self, "correlations", 'method="posterior" needs')

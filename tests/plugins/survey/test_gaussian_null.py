@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from encompassing_plugins.survey.model.gaussian import MultivariateGaussian
+
+
+def test_latent_values_are_independent_standard_normals():
+    latent = MultivariateGaussian(3).sample(
+        np.eye(3).reshape(1, 9), 33_333, np.random.default_rng(0)
+    )
+    assert stats.kstest(latent.ravel(), "norm").pvalue > 0.01
+    assert np.corrcoef(np.hstack([latent[0], latent[0] ** 2]).T) == pytest.approx(
+        np.eye(6), abs=0.02
+    )
+
+
+@pytest.mark.parametrize(("asked", "shared"), [(0.3, 0.3), (2, 1), (-0.1, 0)])
+def test_clusters_share_a_part_and_leave_each_rows_law_alone(asked, shared):
+    matrix, clusters = np.array([[1, 0.6], [0.6, 1]]), np.arange(20_000) // 2
+    theta, rng = np.linalg.cholesky(matrix).reshape(1, 4), np.random.default_rng(0)
+    latent = MultivariateGaussian(2).sample_clustered(theta, asked * matrix, clusters, rng)[0]
+    expected = np.kron([[1, shared], [shared, 1]], matrix)
+    assert np.cov(latent.reshape(-1, 4).T) == pytest.approx(expected, abs=0.04)
+
+
+def test_triple_residuals_are_standard_normal_under_a_trivariate_normal():
+    law = stats.multivariate_normal(cov=[[1, 0.7, -0.4], [0.7, 1, -0.2], [-0.4, -0.2, 1]], seed=2)
+    law.abseps = law.releps = 1e-7  # the default error would show in 50,000 draws
+    corners = np.stack(np.meshgrid([-9, 0.8, 9], [-9, -0.5, 9], [-9, 0.3, 9], indexing="ij"), -1)
+    cells = np.diff(np.diff(np.diff(law.cdf(corners), axis=0), axis=1), axis=2)
+    assert abs(MultivariateGaussian(3).triple_residuals(2_000 * cells[None])) < 0.02
+    cubes = np.random.default_rng(3).multinomial(50_000, cells.ravel() / cells.sum(), 4_000)
+    residuals = MultivariateGaussian(3).triple_residuals(cubes.reshape(-1, 2, 2, 2) * 1.0)
+    assert (residuals.mean(), residuals.std()) == pytest.approx((0, 1), abs=0.07)
