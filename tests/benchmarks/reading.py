@@ -56,14 +56,14 @@ def frames(rng):
 def files(rng):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "survey.csv")
-        for kind, rows in (("codes", 10**6), ("labels", 200_000)):
-            frame = pl.DataFrame(answers(rows, 25, 5, rng) + 1, nan_to_null=True).cast(pl.Int8)
+        for kind, rows, items in (("codes", 100_000, 100), ("labels", 200_000, 25)):
+            frame = pl.DataFrame(answers(rows, items, 5, rng) + 1, nan_to_null=True).cast(pl.Int8)
             if kind == "labels":
                 frame = frame.select(pl.all().replace_strict(range(1, 6), LABELS))
             frame.write_csv(path)
             ours = best(lambda: read_survey(path), 2)
             peer = best(lambda: pd.read_csv(path), 2)
-            print(f"CSV of {kind}, {rows:,} x 25: {ours:.2f} s; pandas.read_csv alone {peer:.2f} s")
+            print(f"CSV of {kind}, {rows:,} x {items}: {ours:.2f} s; pandas alone {peer:.2f} s")
         others = pd.DataFrame(answers(20_000, 25, 5, rng) + 1).add_prefix("q")
         others.head(4000).to_excel(Path(folder, "4,000 x 25.xlsx"), index=False)
         pyreadstat.write_sav(others, str(Path(folder, "20,000 x 25.sav")))

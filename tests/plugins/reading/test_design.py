@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from encompassing_plugins.reading.load import as_survey, read_survey
@@ -103,3 +104,10 @@ def test_a_missing_code_in_a_continuous_variable_is_doubted(code):
     frame = answers().assign(age=np.where(np.arange(400) < 20, code, age))
     assert f"--missing age={code}" in refusal(as_survey, frame, continuous="age")
     assert sum(as_survey(frame, continuous="age", missing=code).items[-1].counts) == 380
+
+
+def test_long_identifiers_keep_their_digits():
+    ids = 10**18 + np.arange(120)
+    frame = FRAME.assign(id=ids, q1=FRAME.q1 / 2)
+    for data in frame, pl.DataFrame(frame.to_dict("list")), frame.astype({"q2": "category"}):
+        assert as_survey(data, id_column="id").identifiers["id"].tolist() == list(map(str, ids))

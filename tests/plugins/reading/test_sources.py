@@ -159,3 +159,9 @@ def test_a_table_keeps_its_declared_order():
     polars = pl.DataFrame({"x": pl.Series(stored, dtype=pl.Enum(order)), **mixed.to_dict("list")})
     for table in mixed.set_axis(index).set_axis(index, axis=1), polars:
         assert as_crosstab(table).counts.tolist() == counts.to_numpy().tolist()
+
+
+def test_marks_inside_quoted_texts_are_no_separators(saved):
+    frame = answers(60, 3).assign(remark=["one\ttwo; three\n" * 50] + ["fine"] * 59)
+    assert names(read_survey(saved(frame))) == Q[:3]
+    assert "empty" in refusal(read_survey, saved("\n\n"))

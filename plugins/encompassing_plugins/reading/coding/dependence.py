@@ -80,12 +80,11 @@ def require_one_row_each(sheet: Sheet, facts: RowFacts, codes: NDArray[np.int8])
     candidates = facts.identifying or {
         sheet.names[j]: sheet.columns[j] for j in roles.likely_identifiers(sheet.names)
     }
-    counted_rows = (codes.max(axis=0) >= 0) & (facts.respondents() > 0)
     for name, column in candidates.items():
         if column.index is None or max(column.counts) < 2:
             continue
         person = roles.read_units(column)
-        rows = np.flatnonzero(counted_rows & (person >= 0))
+        rows = np.flatnonzero((codes.max(axis=0) >= 0) & (facts.respondents() > 0) & (person >= 0))
         keys = person[rows] + (0 if facts.groups is None else facts.groups[rows] * sheet.rows)
         order = np.argsort(keys, kind="stable")
         again = np.flatnonzero(np.diff(keys[order]) == 0)

@@ -22,6 +22,7 @@ MAX_COLUMNS = 20 * MAX_ITEMS
 _BLANK = 128  # the byte of int8's lowest value, which stands for NaN
 _CELLS_AT_ONCE = 2**16
 _MANY = 10
+LONG_INTEGER = 10**15  # an identifier whose digits a float would lose
 # What programs write for a missing value, and a spreadsheet's errors.
 _UNFILLED = re.compile(r"|\.|NA|N/A|NaN|nan|NULL|<NA>|NaT|#N/A|#[A-Z/0]+[!?]")
 
@@ -217,6 +218,8 @@ def _from_reals(numbers: NDArray[Any], whole: bool) -> Column:
         found = np.unique(numbers)
     if len(found) > MAX_DISTINCT and not whole:
         return Column(tuple(found[: MAX_DISTINCT + 1].tolist()), None, recurs=values_recur(counts))
+    if found.dtype.kind in "iu" and found.size and found[-1] >= LONG_INTEGER:
+        return from_index(found.tolist(), np.searchsorted(found, numbers), whole)
     # Through text, so that a float32's 0.1 stays 0.1.
     decimal = found.astype(str if found.dtype == np.float32 else float).astype(float)
     values = [value if value == value else None for value in decimal.tolist()]

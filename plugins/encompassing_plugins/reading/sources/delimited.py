@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Generator
 from pathlib import Path
 
@@ -18,7 +19,8 @@ _NAME_IT = (
     "(Cyrillic), cp1254 (Turkish), cp932 (Japanese), gb18030 (Chinese) or mac_roman"
 )
 _DELIMITERS = ",;\t|"
-_SAMPLE_LINES, _SAMPLE_SIZE = 40, 2**16
+_QUOTED = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+(?:"|\Z)')
+_SAMPLE_LINES, _SAMPLE_SIZE = 40, 2**17
 
 
 def text_rows(
@@ -70,13 +72,15 @@ def _delimiter(path: Path, encoding: str) -> str:
             f"{path.name} is not text, nor a format that can be read. Save the data as CSV, or as "
             "an Excel, SPSS, Stata or SAS file."
         )
-    sample = "\n".join(start.lstrip("\ufeff").split("\n")[:_SAMPLE_LINES])
-    marks = [mark for mark in _DELIMITERS if mark in sample]
-    if not marks:
-        return " " if " " in sample.strip().partition("\n")[0] else ","
-    if len(marks) == 1:
-        return marks[0]
+    # The library is misled by a sample that ends inside a quoted text, and by a rare mark.
+    lines = list(filter(None, _QUOTED.sub('"a"', start.lstrip("\ufeff")).split("\n")))[
+        :_SAMPLE_LINES
+    ]
+    marks = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in lines) >= len(lines)]
+    if len(marks) < 2:
+        return marks[0] if marks else next((m for m in f"{_DELIMITERS} " if m in lines[0]), ",")
     import clevercsv  # only when there is a choice: importing it takes longer than most files
 
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+    sample = [line for line in lines if any(mark in line for mark in marks)][:10]
+    dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=marks)
     return dialect.delimiter if dialect and dialect.delimiter else marks[0]

@@ -9,6 +9,7 @@ import numpy as np
 from encompassing.errors import DataError
 from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.sources.column import (
+    LONG_INTEGER,
     Column,
     Sheet,
     from_cells,
@@ -81,13 +82,13 @@ def frame_sheet(data: Any, whole: Whole) -> Sheet:
     if is_pandas(data):
         numeric = all(isinstance(t, np.dtype) and t.kind in "iuf" for t in data.dtypes.tolist())
         parts = data.to_numpy() if numeric else [series for _, series in data.items()]
-        return _sheet(data.columns.tolist(), len(data), parts, whole)
+        return _sheet(data.columns.tolist(), len(data), parts, whole, lambda j: data.iloc[:, j])
     if (frame := other_frame(data)) is not None:
         numeric = frame.columns and all(
             t.is_integer() or t.is_float() for t in frame.schema.dtypes()
         )
         parts = frame.to_numpy() if numeric else list(frame.iter_columns())
-        return _sheet(frame.columns, len(frame), parts, whole)
+        return _sheet(frame.columns, len(frame), parts, whole, lambda j: frame[:, j])
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
@@ -110,7 +111,8 @@ def vector_column(cells: Any, whole: bool) -> Column:
         if cells.dtype.name == "category":
             return vector_column(cells.array, whole)
         if cells.dtype.kind in "iuf":
-            return vector_column(cells.to_numpy(float, na_value=np.nan), whole)
+            exact = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
+            return vector_column(exact, whole)
         try:
             index, found = cells.factorize()
         except TypeError:
@@ -126,7 +128,14 @@ def vector_column(cells: Any, whole: bool) -> Column:
     return _object_column(array.tolist(), whole)
 
 
-def _sheet(written: Collection[object], rows: int, parts: Any, whole: Whole) -> Sheet:
+def _sheet(
+    written: Collection[object],
+    rows: int,
+    parts: Any,
+    whole: Whole,
+    own: Callable[[int], Any] | None = None,
+) -> Sheet:
+    """`parts` is a matrix or a list of columns. `own` gives a frame's column in its own type."""
     require_few_respondents(rows)
     require_few_columns(len(written))
     require_room(rows * len(written))
@@ -134,6 +143,9 @@ def _sheet(written: Collection[object], rows: int, parts: Any, whole: Whole) -> 
     kept = whole(names)
     if isinstance(parts, np.ndarray) and parts.dtype.kind in "iuf":
         columns = from_numbers(parts, kept)
+        for j in kept:  # a matrix of floats rounds long identifiers
+            if own and (parts[:, j] >= LONG_INTEGER).any():
+                columns[j] = vector_column(own(j), True)
     else:
         parts = parts.T if isinstance(parts, np.ndarray) else parts
         columns = [vector_column(cells, j in kept) for j, cells in enumerate(parts)]
@@ -167,7 +179,10 @@ def _series_column(native: Any, whole: bool) -> Column:
     series = nw.from_native(native, series_only=True)
     dtype = series.dtype
     if dtype.is_numeric():
-        return vector_column(series.cast(nw.Float64).to_numpy(), whole)
+        exact = (
+            series if dtype.is_integer() and not series.null_count() else series.cast(nw.Float64)
+        )
+        return vector_column(exact.to_numpy(), whole)
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _object_column(series.to_list(), whole)
     series = series.cast(nw.String).fill_null("")
