@@ -27,6 +27,7 @@ _IGNORE = "add --ignore-design (ignore_design=True)"
 _SURE = 3  # standard errors
 _STRANGERS = 4000
 _MOST_ROWS_A_PERSON = 50
+_FEWEST_PEOPLE = 13  # PID is also party identification, on seven points
 
 
 def named_design(sheet: Sheet, items: Collection[int] = ()) -> dict[str, list[int]]:
@@ -89,7 +90,7 @@ def require_one_row_each(sheet: Sheet, facts: RowFacts, codes: NDArray[np.int8])
         order = np.argsort(keys, kind="stable")
         again = np.flatnonzero(np.diff(keys[order]) == 0)
         first, second = rows[order[again]], rows[order[again + 1]]
-        many = _MOST_ROWS_A_PERSON * len(column.values) >= sheet.rows
+        many = len(column.values) >= max(_FEWEST_PEOPLE, sheet.rows / _MOST_ROWS_A_PERSON)
         if again.size and (facts.identifying or (many and _alike(codes, rows, first, second))):
             copies = int((codes[:, first] == codes[:, second]).all(axis=0).sum())
             option = sheet.names.spell([sheet.names.index(name)]) if name in sheet.names else "NAME"
