@@ -1,110 +1,238 @@
 """One group of respondents: what can be tested in it, and what its replicates are drawn from."""
 
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
 
-from encompassing.arrays import Array
-from encompassing.execution.compiled import kernel
-from encompassing_plugins.survey.estimation.missingness import dependent_missingness, filtered_items
+from encompassing.arrays import Array, Rng
+from encompassing.components.base import overrides
+from encompassing.execution.seeds import stream
+from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.pairs import Pairs
-from encompassing_plugins.survey.model.gaussian import nearby_root
+from encompassing_plugins.survey.model.null import QuestionnaireDraws, QuestionnaireNull
+from encompassing_plugins.survey.testing.clustering import between_clusters
+from encompassing_plugins.survey.testing.roster import Roster, renumbered
+from encompassing_plugins.survey.testing.selection import Selection
 from encompassing_plugins.survey.testing.triples import Triples
+
+#: How many times the gaps of skip logic are filled. The statistic is the mean over them.
+COMPLETIONS = 8
+#: The null law of n times a misfit has settled in replicates of this size, if their rarest answer
+#: and their smallest pair have the two counts that follow.
+_SETTLED, _RAREST, _SMALLEST_PAIR = 4_000, 40, 500
+_LARGEST_REPLICATE = 50_000
+#: The posterior's draws that replicates choose among, and how many numbers they may take.
+_DRAWS, _DRAW_NUMBERS = 200, 2**23
 
 
 @attrs.frozen(eq=False, slots=False)
 class Cohort:
+    """A map with another g subclasses this, and overrides `answers_to`."""
+
     pairs: Pairs
+    null: QuestionnaireNull
+    #: What functionals have worked out about this cohort, each beside its functional.
+    memo: list[tuple[object, Any]] = attrs.field(factory=list, init=False)
 
     @property
     def n(self) -> int:
         frequencies = self.pairs.frequencies
         return int(self.pairs.answers.codes.shape[2] if frequencies is None else frequencies.sum())
 
-    @cached_property
-    def codes(self) -> Array:
-        """(items, respondents), with each row repeated as often as its frequency says."""
-        codes, frequencies = self.pairs.answers.codes[0], self.pairs.frequencies
-        return codes if frequencies is None else np.repeat(codes, frequencies, axis=1)
+    @property
+    def has_posterior(self) -> bool:
+        return overrides(self.null, QuestionnaireNull, "posterior")
+
+    # What is tested.
 
     @cached_property
-    def selective(self) -> dict[int, str]:
-        """The items whose missing answers depend on other answers, each with the cause's name."""
-        if self.pairs.is_weighted:
-            return {}
-        return dict(
-            sorted((filtered_items(self.pairs) | dependent_missingness(self.pairs)).items())
-        )
+    def filled(self) -> dict[int, str]:
+        """The items whose gaps other items explain, so that the posterior can fill them."""
+        can_fill = self.has_posterior and self.n <= self._most_filled
+        return self.pairs.missingness.ignorable if can_fill else {}
+
+    @property
+    def _most_filled(self) -> int:
+        """A row that stands for many respondents must be filled for each of them."""
+        return max(self.pairs.answers.codes.shape[2], 4 * _LARGEST_REPLICATE)
+
+    @cached_property
+    def left_out(self) -> dict[int, str]:
+        """The other items whose gaps could pass for misfit, each with the cause's name."""
+        selective = self.pairs.missingness.selective
+        return {item: cause for item, cause in selective.items() if item not in self.filled}
 
     @cached_property
     def usable(self) -> Array:
-        """Which pairs have an estimate that neither selection nor weighting distorts."""
-        selected = np.isin(self.pairs.indices, list(self.selective)).any(axis=0)
-        return ~np.isnan(self.pairs.rho) & ~selected & (not self.pairs.is_weighted)
+        """Which pairs have an estimate that selection does not distort."""
+        selected = np.isin(self.pairs.indices, list(self.left_out)).any(axis=0)
+        return ~np.isnan(self.pairs.rho) & ~selected
 
     @cached_property
     def tested(self) -> Array:
         """The positions of the pairs that are tested on their own."""
         return np.flatnonzero(self.usable & (self.pairs.df > 0))
 
-    @property
-    def tests_anything(self) -> bool:
-        return bool(self.tested.size or self.triples.items.size)
+    @cached_property
+    def tested_items(self) -> tuple[Array, Array]:
+        x, y = self.pairs.indices
+        return x[self.tested], y[self.tested]
 
     @cached_property
     def triples(self) -> Triples:
-        return Triples.among(self.pairs, self.usable)
-
-    @cached_property
-    def root(self) -> Array:
-        """A square root of the correlation matrix of the replicates."""
-        return nearby_root(self.pairs.square(self.pairs.rho, 1.0))
+        measured = overrides(self.null, QuestionnaireNull, "triple_residuals")
+        return Triples.among(self.pairs, self.usable & measured)
 
     @property
-    def adjustment(self) -> float:
-        """The most by which the replicates' correlations differ from the estimates."""
-        change = (self.root @ self.root.T)[self.pairs.indices] - self.pairs.rho
-        return float(np.nan_to_num(np.abs(change)).max())
+    def tests_anything(self) -> bool:
+        return bool(self.tested.size or self.triples.items.size)
 
     def reasons(self) -> Array:
         """Why each pair is not tested, or None where it is."""
         names, (x, y) = self.pairs.names, self.pairs.indices
         reasons = self.pairs.reasons()
         estimated = ~np.isnan(self.pairs.rho)
-        reasons[estimated & (self.pairs.df == 0)] = "a 2x2 table is saturated"
-        for item, cause in self.selective.items():
+        reasons[estimated & (self.pairs.df == 0)] = "its table is saturated"
+        for item, cause in self.left_out.items():
             why = f"whether {names[item]} is answered depends on {cause}"
             reasons[estimated & ((x == item) | (y == item))] = why
-        if self.pairs.is_weighted:
-            reasons[estimated] = "sampling weights"
         return reasons
 
-    def cut(self, latent: Array, out: Array) -> None:
-        """Code latent values, (samples, items, respondents), with the data's own missing answers.
+    # The observed sample.
 
-        Each item is cut at its order statistics, so that it keeps its counts. Margins that
-        varied would lose rare categories, and that bias adds up over many pairs.
-        """
-        for item, (answers, counts) in enumerate(
-            zip(self.codes, self.pairs.item_counts, strict=True)
-        ):
-            values = latent[:, item]
-            values[:, answers < 0] = np.inf
-            # The least value of each category but the first. Past the last answer there is none.
-            ranks = np.cumsum(counts[:-1]).astype(np.intp)
-            cuts = np.sort(values, axis=1)[:, ranks[ranks < len(answers)]]
-            out[:, item] = _code(np.ascontiguousarray(values), np.ascontiguousarray(cuts), answers)
+    @cached_property
+    def _rows(self) -> Array | slice:
+        """The sample's rows, among the pairs'. Counts are spelt out where replicates are."""
+        frequencies = self.pairs.frequencies
+        if frequencies is None or (self.n > 2 * _SETTLED and not self.filled):
+            return slice(None)
+        return np.repeat(np.arange(len(frequencies)), frequencies)
 
+    @cached_property
+    def _given(self) -> Roster:
+        rows, design, frequencies = self._rows, self.pairs.design, self.pairs.frequencies
+        gaps = self.pairs.answers.codes[0][:, rows] < 0
+        gaps[list(self.filled)] = False
+        weights = None if design is None or design.weights is None else design.weights[rows]
+        clusters = renumbered(design.clusters[rows]) if design and design.is_clustered else None
+        return Roster(
+            gaps,
+            frequencies if isinstance(rows, slice) else None,
+            weights / weights.mean() if weights is not None and np.ptp(weights) else None,
+            clusters,
+        )
 
-@kernel
-def _code(values: Array, cuts: Array, answers: Array) -> Array:
-    codes = np.zeros(values.shape, np.int8)
-    for sample in range(len(values)):
-        for k in range(cuts.shape[1]):
-            cut = cuts[sample, k]
-            for row in range(len(answers)):
-                codes[sample, row] += np.int8(values[sample, row] >= cut)
-        for row in range(len(answers)):
-            codes[sample, row] = codes[sample, row] if answers[row] >= 0 else -1
-    return codes
+    @cached_property
+    def codes(self) -> Array:
+        """The sample, or its completions where gaps are filled: (completions, items, rows)."""
+        codes = self.pairs.answers.codes[..., self._rows]
+        if not self.filled:
+            return codes
+        draws = self.posterior(codes[0], self._given, COMPLETIONS, stream(0), COMPLETIONS)
+        return np.where(self._given.gaps, np.int8(-1), draws.completed.astype(np.int8))
+
+    @cached_property
+    def basis(self) -> Pairs:
+        """The pairs that replicates are to resemble."""
+        if not self.filled:
+            return self.pairs
+        answers = Answers(self.codes[:1], self.pairs.answers.sizes, self._given.weights)
+        return Pairs(self.pairs.names, answers, self.pairs.copula)
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        weights = self._given.weights
+        if weights is None:
+            return None
+        return Selection.of(self.codes[0], self.basis.item_counts, weights)
+
+    @cached_property
+    def roster(self) -> Roster:
+        """The sample's rows. Their weights leave out the part that the answers decide."""
+        if self.selection is None or self._given.weights is None:
+            return self._given
+        own_part = self._given.weights / self.selection.rarity(self.codes[0])
+        return attrs.evolve(self._given, weights=own_part)
+
+    def sampling_weights(self, codes: Array, roster: Roster) -> Array | None:
+        """Of a respondent on each row of these samples: (rows,), or (samples, rows)."""
+        if self.selection is None:
+            return roster.weights
+        return roster.weights * self.selection.rarity(codes)
+
+    # The null's parameters.
+
+    @cached_property
+    def theta(self) -> Array:
+        return self.null.fit(self.basis)
+
+    def posterior(
+        self, codes: Array, roster: Roster, draws: int, rng: Rng, completions: int = 0
+    ) -> QuestionnaireDraws:
+        """Given one sample, (items, rows), whose weights are scaled to its effective size."""
+        counts = np.ones(roster.rows) if roster.frequencies is None else roster.frequencies
+        weights = roster.weights if completions else self.sampling_weights(codes, roster)
+        if weights is not None:
+            weights = counts * weights * (counts @ weights) / (counts @ weights**2)
+        answers = Answers(
+            codes[None], self.pairs.answers.sizes, roster.frequencies if weights is None else weights
+        )
+        start = self.null.fit(self.pairs) if completions else self.theta
+        return self.null.posterior(answers, start, draws, rng, completions)
+
+    @cached_property
+    def draws(self) -> QuestionnaireDraws:
+        """One chain for all the replicates. It is the same in every run."""
+        count = int(np.clip(_DRAW_NUMBERS // len(self.theta), 10, _DRAWS))
+        return self.posterior(self.codes[0], self.roster, count, stream(0))
+
+    # Replicates.
+
+    @property
+    def settled_size(self) -> int:
+        """How many respondents a replicate needs, however many the sample has."""
+        shares = [own[own > 0].min() / own.sum() for own in self.basis.item_counts if own.any()]
+        overlap = self.pairs.n[self.tested].min(initial=self.n) / self.n
+        needed = max(_RAREST / min(shares, default=1), _SMALLEST_PAIR / overlap)
+        return int(np.clip(needed, _SETTLED, _LARGEST_REPLICATE))
+
+    @cached_property
+    def replicate_roster(self) -> Roster:
+        smaller = self.roster.of_size(self.settled_size)
+        # The two rosters are told apart by their rows.
+        if smaller is not self.roster and smaller.rows == self.roster.rows:
+            return self.roster.of_size(2 * self.settled_size)
+        return smaller
+
+    @cached_property
+    def _between(self) -> Array | None:
+        roster, design = self.roster, self.pairs.design
+        if design is None or roster.clusters is None or roster.clusters.max() + 1 == roster.n:
+            return None
+        strata = np.empty(roster.clusters.max() + 1, np.intp)
+        strata[roster.clusters] = design.strata[design.clusters[self._rows]]
+        counts = np.ones(roster.rows) if roster.frequencies is None else roster.frequencies
+        unweighted = attrs.evolve(
+            self.basis, answers=Answers(self.codes[:1], self.basis.answers.sizes, counts)
+        )
+        return between_clusters(
+            self.codes[0], unweighted.item_counts, counts, roster.clusters, strata
+        )
+
+    def draw(self, theta: Array, rng: Rng) -> Array:
+        """A replicate for each row of `theta`: (samples, items, rows)."""
+        roster = self.replicate_roster
+        if self._between is None or roster.clusters is None:
+            latent = self.null.sample(theta, roster.rows, rng)
+        else:
+            latent = self.null.sample_clustered(theta, self._between, roster.clusters, rng)
+        codes = self.answers_to(latent.transpose(0, 2, 1), rng)
+        if self.selection:
+            self.selection.thin(codes, rng)
+        return codes
+
+    def answers_to(self, latent: Array, rng: Rng) -> Array:
+        """g of latent values, (samples, items, rows), with the replicates' gaps as -1."""
+        return self.replicate_roster.cut(latent, self.basis.item_counts)

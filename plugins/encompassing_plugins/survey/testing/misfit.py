@@ -1,56 +1,66 @@
 """The misfit of every pair of items, and of every binary item's triples."""
 
-from typing import ClassVar
+from collections.abc import Iterable
+from typing import Any
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.components.functional import Functional
-from encompassing.errors import CompositionError
 from encompassing.experiments.experiment import Experiment
 from encompassing.laws.atoms import Atoms
 from encompassing.validation import instance_of
 from encompassing_plugins.ordinal.testing.smooth_misfit import CombinedMisfit
-from encompassing_plugins.survey.estimation.counting import Answers
-from encompassing_plugins.survey.estimation.pairs import fit_counts
-from encompassing_plugins.survey.testing.questionnaire import SurveyExperiment
-
-
-def require_survey(owner: object, experiment: Experiment) -> SurveyExperiment:
-    if not isinstance(experiment, SurveyExperiment):
-        raise CompositionError(
-            f"{type(owner).__name__} needs the map Questionnaire(), not "
-            f"{experiment.observability!r}."
-        )
-    return experiment
+from encompassing_plugins.survey.testing.cohort import Cohort
+from encompassing_plugins.survey.testing.experiment import require_survey
+from encompassing_plugins.survey.testing.labels import ROUGH, SMOOTH, TRIPLES, Labels
+from encompassing_plugins.survey.testing.pair_misfits import PairMisfits, weighted
 
 
 @attrs.frozen
 class QuestionnaireMisfit(Functional):
-    """λ of an empirical distribution of answers, over all groups.
+    """λ of a distribution of answers, over all groups. `labels` says what each output is.
 
-    The outputs are n times the smooth misfit of each tested pair, then G² of each, then the
-    triple score of each binary item.
+    `pair` is any functional of a table. Each tested pair has n times its outputs, and each binary
+    item has the score of its triples.
     """
 
-    measures_misfit: ClassVar[bool] = True
+    pair: Functional = attrs.field(default=CombinedMisfit(), validator=instance_of(Functional))
 
-    pair: CombinedMisfit = attrs.field(
-        default=CombinedMisfit(), validator=instance_of(CombinedMisfit)
-    )
+    @property
+    def measures_misfit(self) -> bool:  # type: ignore[override]
+        return self.pair.measures_misfit
+
+    def review(self, test: Any, experiment: Experiment) -> Iterable[str]:
+        require_survey(self, experiment)
+        return ()
 
     def __call__(self, psi: Atoms, experiment: Experiment) -> Array:
-        survey = require_survey(self, experiment)
-        of_pairs, of_triples = [], []
-        for cohort, codes in survey.by_cohort(psi.points[:, 0]):
-            answers = Answers(codes, cohort.pairs.answers.sizes)
-            misfits = np.empty((2, len(codes), len(cohort.tested)))
-            for at, counts in answers.tables(
-                *(side[cohort.tested] for side in cohort.pairs.indices)
-            ):
-                fit, n = fit_counts(cohort.pairs.copula, counts)
-                misfits[:, :, at] = (self.pair.of(fit).T * n).reshape(2, len(codes), -1)
-            of_pairs.append(misfits)
-            of_triples.append(cohort.triples.scores(answers))
-        return np.concatenate([*np.concatenate(of_pairs, axis=2), *of_triples], axis=1)[:, None]
+        replicates, draws, rows = psi.weights.shape
+        even = not psi.weights.strides[2] or not np.ptp(psi.weights)
+        points, outputs = psi.points.reshape(replicates * draws, rows, -1), []
+        for cohort, roster, span in require_survey(self, experiment).parts(rows):
+            masses = None if even else rows * psi.weights.reshape(-1, rows)[:, span]
+            answers = weighted(cohort, points[:, span].transpose(0, 2, 1), roster, masses)
+            if cohort.tested.size:
+                values = PairMisfits.of(self.pair, cohort)(answers, roster)
+                outputs.append(values.reshape(len(points), -1))
+            design = cohort.sampling_weights(answers.codes, roster) if cohort.triples else None
+            outputs.append(cohort.triples.scores(answers, cohort.null, design))
+        return np.concatenate(outputs, axis=1).reshape(replicates, draws, -1)
+
+    def labels(self, experiment: Experiment) -> Labels:
+        parts, before = [], 0
+        for group, cohort in enumerate(require_survey(self, experiment).cohorts):
+            pairs, (x, y) = before + np.arange(len(cohort.tested)), cohort.tested_items
+            parts += [Labels.alike(kind, group, pairs, x, y) for kind in self._kinds(cohort)]
+            parts.append(Labels.alike(TRIPLES, group, -1, cohort.triples.items, -1))
+            before += len(pairs)
+        return Labels.joined(parts)
+
+    def _kinds(self, cohort: Cohort) -> list[str]:
+        count = PairMisfits.of(self.pair, cohort).outputs if cohort.tested.size else 0
+        if isinstance(self.pair, CombinedMisfit) and count == 2:
+            return [SMOOTH, ROUGH]
+        return [f"output {k}" for k in range(count)]

@@ -1,0 +1,63 @@
+"""Sampling weights that depend on the answers.
+
+Where some kinds of respondent are rarely sampled, a few heavy rows decide their cells. Replicates
+that kept each row's weight, whatever it answered, would vary too little there.
+"""
+
+from typing import Self
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array, Rng
+from encompassing_plugins.survey.testing.normal_scores import category_scores
+
+#: The F statistic from which weights are taken to depend on the answers.
+_EVIDENCE = 3.0
+_MOST_ROWS = 20_000
+
+
+@attrs.frozen(eq=False)
+class Selection:
+    """The chance that a respondent with given answers is in the sample, relative to most others."""
+
+    #: What each answer adds to a row's level, and to its extremity: (2, items, categories + 1).
+    terms: Array
+    #: The regression of the logarithm of a weight on those, and the range of its values.
+    coefficients: Array
+    least: float
+    most: float
+
+    @classmethod
+    def of(cls, codes: Array, counts: list[Array], weights: Array) -> Self | None:
+        """None unless the answers, (items, rows), predict the weights."""
+        step = -(-len(weights) // _MOST_ROWS)
+        codes, logs = codes[:, ::step], np.log(weights[::step])
+        scores = category_scores(counts)[1][..., 0]
+        own = np.take_along_axis(scores, codes.astype(np.intp), axis=1)
+        loadings = np.linalg.eigh(own @ own.T)[1][:, -1:]
+        terms = np.stack([scores * loadings, scores**2]).astype(np.float32)
+        features = _features(terms, codes)
+        coefficients = np.linalg.lstsq(features, logs)[0]
+        fitted, k = features @ coefficients, len(coefficients)
+        if fitted.var() * (len(logs) - k) <= _EVIDENCE * (k - 1) * np.var(logs - fitted) + 1e-9:
+            return None
+        return cls(terms, coefficients, *np.quantile(fitted, (0.25, 0.995)))
+
+    def rarity(self, codes: Array) -> Array:
+        """One over the chance: (..., rows), for `codes` of (..., items, rows)."""
+        fitted = _features(self.terms, codes) @ self.coefficients
+        return np.exp(fitted.clip(self.least, self.most) - self.least)
+
+    def thin(self, codes: Array, rng: Rng) -> None:
+        """Blank each row but by its chance. Weighted by rarity, the rest keep their law."""
+        rarity = self.rarity(codes)
+        codes |= -(rng.random(rarity.shape) * rarity > 1).astype(np.int8)[..., None, :]
+
+
+def _features(terms: Array, codes: Array) -> Array:
+    sums = np.zeros((*codes.shape[:-2], codes.shape[-1], 2), np.float32)
+    for item in range(codes.shape[-2]):
+        sums += terms[:, item].T.take(codes[..., item, :], axis=0)
+    level, extremity = sums[..., 0], sums[..., 1]
+    return np.stack([np.ones_like(level), level, level**2, extremity, extremity**2], axis=-1)
