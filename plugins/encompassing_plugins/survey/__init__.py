@@ -10,6 +10,7 @@ def encompassing_components() -> list[str]:
         f"{__name__}.model.gaussian:MultivariateGaussian",
         f"{__name__}.testing.questionnaire:Questionnaire",
         f"{__name__}.testing.misfit:QuestionnaireMisfit",
+        f"{__name__}.testing.calibration:FittedOrPosterior",
         f"{__name__}.testing.step_down:StepDown",
     ]
 
@@ -18,6 +19,7 @@ def encompassing_components() -> list[str]:
 def encompassing_functions() -> list[str]:
     return [
         f"{__name__}.polychoric_matrix:polychoric_matrix",
+        f"{__name__}.model.gaussian:nearby_root",
         f"{__name__}.joint_test:survey_test",
         f"{__name__}.display.plots:plot_pairs",
     ]

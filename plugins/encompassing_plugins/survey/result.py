@@ -26,14 +26,14 @@ from encompassing_plugins.survey.diagnosis.pair_misfit import (
 )
 from encompassing_plugins.survey.display import wording
 from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix
-from encompassing_plugins.survey.testing.cohort import Cohort
-from encompassing_plugins.survey.testing.step_down import Findings
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
     from encompassing_plugins.survey.diagnosis.other_copulas import SurveyCopulas
+    from encompassing_plugins.survey.testing.cohort import Cohort
+    from encompassing_plugins.survey.testing.findings import Findings
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -48,6 +48,18 @@ class SurveyResult(EncompassingResult):
     survey: Survey = attrs.field(kw_only=True)
     cohorts: tuple[Cohort, ...] = attrs.field(kw_only=True)
     parts: Findings = attrs.field(kw_only=True)
+    #: What `survey_test` was given for `factor_summary` and `polychoric_matrix`.
+    asked_scales: Any = None
+    asked_factors: int | None = None
+    method: str = "auto"
+
+    @property
+    def mcse(self) -> float | None:
+        """The p-value's Monte Carlo error, with that of the scales which the replicates give."""
+        binomial = super().mcse
+        if binomial is None or self.pvalue == 1 / (self.n_resamples + 1):
+            return binomial
+        return max(binomial, self.parts.spread)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -150,7 +162,7 @@ class SurveyResult(EncompassingResult):
     @cached_property
     def single_pair(self) -> PolychoricResult | None:
         """The same outcome as a table's result, if two items were tested as one table."""
-        if len(self.survey.items) > 2 or self.survey.groups is not None or self.pvalue is None:
+        if not hasattr(self.experiment, "table") or self.pvalue is None:
             return None
         return PolychoricResult.extending(self, table=self.crosstab(0, 1, 0))
 

@@ -1,7 +1,10 @@
 """How large the misfit is and what kind it is: for each pair, and in one summary over pairs."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -12,7 +15,9 @@ from encompassing_plugins.ordinal.diagnosis.kind import PATTERNS, diagnose
 from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
 from encompassing_plugins.ordinal.diagnosis.size import Misfits
 from encompassing_plugins.survey.columns import Columns, taken
-from encompassing_plugins.survey.testing.cohort import Cohort
+
+if TYPE_CHECKING:
+    from encompassing_plugins.survey.testing.cohort import Cohort
 
 _SIZES = {
     "misfit": "estimate",
@@ -40,9 +45,9 @@ def measure_pairs(cohorts: Sequence[Cohort], pvalues: Array) -> Columns:
     columns = {name: np.full(len(pvalues), np.nan) for name in _SIZES}
     columns |= {name: np.full(len(pvalues), None) for name in ("kind", "direction", "clear")}
     for k, cohort in enumerate(cohorts):
-        for at, counts in cohort.pairs.tables(cohort.tested):
+        for at, counts in cohort.effective_tables():
             where = cohort.tested[at] + k * len(cohort.pairs.rho)
-            residuals = Residuals.of(counts)
+            residuals = Residuals.of(counts, cohort.pairs.copula)
             sizes, kinds = Misfits(residuals), diagnose(residuals, pvalues[where] <= LEVEL)
             for name, field in _SIZES.items():
                 columns[name][where] = getattr(sizes, field)
@@ -66,7 +71,7 @@ class SurveyMisfit:
     largest: float | None = None
 
     @classmethod
-    def over(cls, pairs: Columns) -> "SurveyMisfit":
+    def over(cls, pairs: Columns) -> SurveyMisfit:
         tested = ~np.isnan(pairs["misfit"])
         if not tested.any():
             return cls()
@@ -98,7 +103,7 @@ class SurveyDiagnosis:
     counts: dict[str, int] = attrs.field(factory=dict)
 
     @classmethod
-    def over(cls, pairs: Columns, rejects: bool | None, has_triples: bool) -> "SurveyDiagnosis":
+    def over(cls, pairs: Columns, rejects: bool | None, has_triples: bool) -> SurveyDiagnosis:
         """`rejects` is None where there was no test."""
         if not rejects:
             sentence = "Nothing was tested." if rejects is None else _NOT_PROOF
@@ -114,7 +119,7 @@ class SurveyDiagnosis:
         return cls("asymmetry", "", False, f"{sentence} {_ONLY_TRIPLES}")
 
     @classmethod
-    def _among(cls, pairs: Columns, described: str) -> "SurveyDiagnosis":
+    def _among(cls, pairs: Columns, described: str) -> SurveyDiagnosis:
         counts = dict(Counter(sorted(pairs["kind"])).most_common())
         kind, total = next(iter(counts)), len(pairs["kind"])
         alike = pairs["kind"] == kind

@@ -23,6 +23,7 @@ class Answers:
     codes: Array = attrs.field(converter=np.ascontiguousarray)
     #: The number of categories of each item.
     sizes: Array
+    #: (respondents,), or (samples, respondents) where they differ between samples.
     weights: Array | None = None
 
     @cached_property
@@ -31,6 +32,11 @@ class Answers:
         return np.stack(
             [_packed(self.codes == k) for k in range(min(self.sizes.max(), _MOST_PACKED))]
         )
+
+    @cached_property
+    def _row_weights(self) -> Array:
+        weights = np.ones(self.codes.shape[2]) if self.weights is None else self.weights
+        return np.array(weights, float, order="C", ndmin=2)
 
     def tables(self, x: Array, y: Array) -> Iterator[tuple[Array, Array]]:
         """The tables of the pairs (x, y), a few of one shape at a time.
@@ -48,15 +54,22 @@ class Answers:
                 if self.weights is None and max(r, c) <= _MOST_PACKED:
                     yield at, _count_bits(self._bits, x[at], y[at], r, c)
                 else:
-                    weights = np.ones(self.codes.shape[2]) if self.weights is None else self.weights
-                    yield at, _count_rows(self.codes, weights.astype(float), x[at], y[at], r, c)
+                    yield at, _count_rows(self.codes, self._row_weights, x[at], y[at], r, c)
 
     def cubes(self, triples: Array, splits: Array) -> Array:
         """The 2x2x2 tables of `triples`, (samples, triples, 2, 2, 2), an item's upper half
         starting at its code in `splits`."""
         upper = self.codes >= splits[:, None]
-        halves = np.stack([_packed((self.codes >= 0) & ~upper), _packed(upper)])
-        return _count_cubes(halves, triples)
+        if self.weights is None:
+            halves = np.stack([_packed((self.codes >= 0) & ~upper), _packed(upper)])
+            return _count_cubes(halves, triples)
+        # The first two items of a triple make one item of four categories.
+        sides = np.where(self.codes < 0, np.int8(-4), upper.astype(np.int8))
+        firsts, places = np.unique(triples[:, :2], axis=0, return_inverse=True)
+        joined = 2 * sides[:, firsts[:, 0]] + sides[:, firsts[:, 1]]
+        codes = np.ascontiguousarray(np.concatenate([sides, joined], axis=1).clip(min=-1))
+        x, y = len(splits) + places.ravel(), np.ascontiguousarray(triples[:, 2])
+        return _count_rows(codes, self._row_weights, x, y, 4, 2).reshape(len(codes), -1, 2, 2, 2)
 
 
 def _packed(marks: Array) -> Array:
@@ -90,17 +103,26 @@ def _count_bits(bits: Array, x: Array, y: Array, r: int, c: int) -> Array:
 @kernel
 def _count_rows(codes: Array, weights: Array, x: Array, y: Array, r: int, c: int) -> Array:
     # An extra first row and column take those with no answer, which saves a branch.
-    tables = np.zeros((len(codes), len(x), r + 1, c + 1))
+    tables = np.empty((len(codes), len(x), r, c))
+    width = np.uint16(c + 1)
+    cells, sums = np.empty(codes.shape[2], np.uint16), np.empty((4, (r + 1) * (c + 1)))
     for sample in range(len(codes)):
+        own = weights[sample % len(weights)]
         for pair in range(len(x)):
-            first, second, table = (
-                codes[sample, x[pair]],
-                codes[sample, y[pair]],
-                tables[sample, pair],
-            )
-            for row in range(len(weights)):
-                table[np.uint8(first[row] + 1), np.uint8(second[row] + 1)] += weights[row]
-    return tables[:, :, 1:, 1:]
+            first, second = codes[sample, x[pair]], codes[sample, y[pair]]
+            for row in range(len(own)):
+                cells[row] = np.uint8(first[row] + 1) * width + np.uint8(second[row] + 1)
+            # Four running sums, so that rows in one cell do not wait for each other.
+            sums.fill(0.0)
+            for row in range(len(own)):
+                sums[row & 3, cells[row]] += own[row]
+            for i in range(r):
+                for j in range(c):
+                    at = (i + 1) * (c + 1) + j + 1
+                    tables[sample, pair, i, j] = (
+                        sums[0, at] + sums[1, at] + sums[2, at] + sums[3, at]
+                    )
+    return tables
 
 
 @kernel

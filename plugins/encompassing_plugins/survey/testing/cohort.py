@@ -1,5 +1,6 @@
 """One group of respondents: what can be tested in it, and what its replicates are drawn from."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from encompassing.arrays import Array, Rng
 from encompassing.components.base import overrides
 from encompassing.execution.seeds import stream
 from encompassing_plugins.survey.estimation.counting import Answers
-from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.estimation.pairs import Pairs, fit_counts
 from encompassing_plugins.survey.model.null import QuestionnaireDraws, QuestionnaireNull
 from encompassing_plugins.survey.testing.clustering import between_clusters
 from encompassing_plugins.survey.testing.roster import Roster, renumbered
@@ -177,10 +178,19 @@ class Cohort:
         if weights is not None:
             weights = counts * weights * (counts @ weights) / (counts @ weights**2)
         answers = Answers(
-            codes[None], self.pairs.answers.sizes, roster.frequencies if weights is None else weights
+            codes[None],
+            self.pairs.answers.sizes,
+            roster.frequencies if weights is None else weights,
         )
         start = self.null.fit(self.pairs) if completions else self.theta
         return self.null.posterior(answers, start, draws, rng, completions)
+
+    @cached_property
+    def needs_posterior(self) -> bool:
+        """Whether the fitted null is unsafe. A correlation on the boundary, as where a 2x2 table
+        has an empty cell, gives replicates with far less freedom than the data had."""
+        on_boundary = np.abs(self.basis.rho[self.usable]) >= 1 - 1e-9
+        return self.has_posterior and bool(on_boundary.any()) and self.n <= _LARGEST_REPLICATE
 
     @cached_property
     def draws(self) -> QuestionnaireDraws:
@@ -200,11 +210,7 @@ class Cohort:
 
     @cached_property
     def replicate_roster(self) -> Roster:
-        smaller = self.roster.of_size(self.settled_size)
-        # The two rosters are told apart by their rows.
-        if smaller is not self.roster and smaller.rows == self.roster.rows:
-            return self.roster.of_size(2 * self.settled_size)
-        return smaller
+        return self.roster.of_size(self.settled_size)
 
     @cached_property
     def _between(self) -> Array | None:
@@ -232,6 +238,36 @@ class Cohort:
         if self.selection:
             self.selection.thin(codes, rng)
         return codes
+
+    def effective_tables(self) -> Iterator[tuple[Array, Array]]:
+        """The tested pairs' tables, shrunk to the size at which they vary as counts would."""
+        effect = self._design_effect
+        for at, tables in self.basis.tables(self.tested):
+            if self.pairs.design is not None:
+                size = self._respondents[at] / effect
+                tables = tables * (size / tables.sum(axis=(1, 2)))[:, None, None]
+            yield at, tables
+
+    @cached_property
+    def _respondents(self) -> Array:
+        return self.basis.n[self.tested]
+
+    @cached_property
+    def _design_effect(self) -> float:
+        """G² in a few replicates under the design, over that in simple random samples."""
+        if self.pairs.design is None or not self.tested.size:
+            return 1.0
+        roster, rng, totals = self.replicate_roster, stream(0), np.zeros(2)
+        count = int(np.clip(2_000 // len(self.tested), 4, 100))
+        for _ in range(count):
+            latent = self.null.sample(self.theta[None], roster.rows, rng).transpose(0, 2, 1)
+            designed = self.draw(self.theta[None], rng)
+            weights = self.sampling_weights(designed[0], roster)
+            for k, sample in enumerate([(designed, weights), (self.answers_to(latent, rng), None)]):
+                answers = Answers(sample[0], self.pairs.answers.sizes, sample[1])
+                for _, tables in answers.tables(*self.tested_items):
+                    totals[k] += fit_counts(self.pairs.copula, tables)[0].distance.sum()
+        return float(totals[0] / totals[1]) if totals.all() else 1.0
 
     def answers_to(self, latent: Array, rng: Rng) -> Array:
         """g of latent values, (samples, items, rows), with the replicates' gaps as -1."""

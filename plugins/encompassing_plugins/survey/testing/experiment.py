@@ -17,7 +17,7 @@ from encompassing.limits import MAX_RESPONDENTS, require_at_most
 from encompassing.procedure.simulation import Simulation
 from encompassing.results.result import EncompassingResult
 from encompassing.results.text import listing
-from encompassing_plugins.data.survey import Survey
+from encompassing_plugins.data.survey import NO_ANSWER, Survey
 from encompassing_plugins.survey.model.null import QuestionnaireNull
 from encompassing_plugins.survey.result import SurveyResult
 from encompassing_plugins.survey.testing.caveats import caveats
@@ -58,6 +58,10 @@ class SurveyExperiment(Experiment):
     def observed(self) -> Array:
         completions = max(len(cohort.codes) for cohort in self.cohorts)
         parts = [np.broadcast_to(c.codes, (completions, *c.codes.shape[1:])) for c in self.cohorts]
+        reduced = any(c.replicate_roster is not c.roster for c in self.cohorts)
+        if reduced and sum(part.shape[2] for part in parts) == self._replicate_rows:
+            # The sample is told from its replicates by its number of rows.
+            parts.append(np.full((completions, self.null.dimensions, 1), np.int8(NO_ANSWER)))
         return np.concatenate(parts, axis=2).transpose(0, 2, 1)
 
     @cached_property
@@ -74,6 +78,17 @@ class SurveyExperiment(Experiment):
     def working_memory(self) -> int:
         items, rows = self.null.dimensions, self._replicate_rows
         return 7 * rows * items + 60 * rows + 150 * items**2 * len(self.cohorts)
+
+    @property
+    def is_one_table(self) -> bool:
+        """Whether the data are just the counts of one pair that can be tested."""
+        plain = self.survey.groups is None and self.survey.design is None
+        return (
+            self.null.dimensions == 2
+            and plain
+            and self.cohorts[0].tests_anything
+            and not self.cohorts[0].filled
+        )
 
     def describe(self) -> str:
         where = " in each group" if self.survey.groups is not None else ""

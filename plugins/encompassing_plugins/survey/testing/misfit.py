@@ -15,7 +15,8 @@ from encompassing_plugins.ordinal.testing.smooth_misfit import CombinedMisfit
 from encompassing_plugins.survey.testing.cohort import Cohort
 from encompassing_plugins.survey.testing.experiment import require_survey
 from encompassing_plugins.survey.testing.labels import ROUGH, SMOOTH, TRIPLES, Labels
-from encompassing_plugins.survey.testing.pair_misfits import PairMisfits, weighted
+from encompassing_plugins.survey.testing.pair_misfits import PairMisfits
+from encompassing_plugins.survey.testing.weighted import Weighted
 
 
 @attrs.frozen
@@ -42,12 +43,13 @@ class QuestionnaireMisfit(Functional):
         points, outputs = psi.points.reshape(replicates * draws, rows, -1), []
         for cohort, roster, span in require_survey(self, experiment).parts(rows):
             masses = None if even else rows * psi.weights.reshape(-1, rows)[:, span]
-            answers = weighted(cohort, points[:, span].transpose(0, 2, 1), roster, masses)
+            samples = Weighted.of(cohort, points[:, span].transpose(0, 2, 1), roster, masses)
             if cohort.tested.size:
-                values = PairMisfits.of(self.pair, cohort)(answers, roster)
+                values = PairMisfits.of(self.pair, cohort)(samples)
                 outputs.append(values.reshape(len(points), -1))
-            design = cohort.sampling_weights(answers.codes, roster) if cohort.triples else None
-            outputs.append(cohort.triples.scores(answers, cohort.null, design))
+            if (triples := cohort.triples).items.size:
+                cubes = samples.cubes(triples.members, triples.splits)
+                outputs.append(triples.scores(cubes, cohort.null))
         return np.concatenate(outputs, axis=1).reshape(replicates, draws, -1)
 
     def labels(self, experiment: Experiment) -> Labels:

@@ -17,7 +17,7 @@ from encompassing_plugins.ordinal.testing.discretization import Discretization, 
 from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.pairs import fit_counts
 from encompassing_plugins.survey.testing.cohort import Cohort
-from encompassing_plugins.survey.testing.roster import Roster
+from encompassing_plugins.survey.testing.weighted import Weighted
 
 #: The pairs over which a design effect is pooled have about this many cells.
 _GAUGED_CELLS = 1_000
@@ -47,8 +47,9 @@ class PairMisfits:
         _, tables = next(self.cohort.pairs.tables(self.cohort.tested[:1]))
         return self._apply(tables[None] / tables.sum()).shape[2]
 
-    def __call__(self, answers: Answers, roster: Roster) -> Array:
-        """(samples, outputs, pairs), for answers with the weights that `weighted` gives."""
+    def __call__(self, samples: Weighted) -> Array:
+        """(samples, outputs, pairs)."""
+        answers = samples.answers
         values = np.empty((len(answers.codes), self.outputs, len(self.cohort.tested)))
         for at, tables in answers.tables(*self.cohort.tested_items):
             totals = np.einsum("spij->sp", tables).clip(min=1e-300)[..., None]
@@ -59,28 +60,26 @@ class PairMisfits:
                     "QuestionnaireMisfit a misfit such as Lambda0() for its pairs."
                 )
             values[:, :, at] = (totals * found).transpose(0, 2, 1)
-        if roster.weights is not None:
-            values /= self.design_effects(answers, roster)[..., None]
-        if roster.n > self.cohort.replicate_roster.n:
+        if samples.sampling is not None:
+            values /= self.design_effects(samples)[..., None]
+        if samples.roster.n > self.cohort.replicate_roster.n:
             own, replicates = self._null_means
             values = replicates + (values - own) * np.sqrt(replicates / own)
         return values
 
-    def design_effects(self, answers: Answers, roster: Roster) -> Array:
+    def design_effects(self, samples: Weighted) -> Array:
         """Rao and Scott's factor, pooled over pairs: (samples, outputs).
 
         It is the mean of what one respondent adds to λ, under the squared weights over that under
         the weights. Replicates get their own, so its noise is calibrated too.
         """
-        weights = self.cohort.sampling_weights(answers.codes, roster)
-        squared = attrs.evolve(answers, weights=answers.weights * weights)
         items, gauges = self._gauges
         above, below = (
             sum(
                 np.einsum("spij,pijk->sk", tables, gauge)
                 for (_, tables), gauge in zip(_by_pair(each, items), gauges, strict=True)
             )
-            for each in (squared, answers)
+            for each in (samples.squared, samples.answers)
         )
         return np.asarray((above + 1e-300) / (below + 1e-300))
 
@@ -137,20 +136,6 @@ class PairMisfits:
             )
         values = np.asarray(self.functional(tables, self._experiments[shape]), dtype=float)
         return values.reshape(*tables.shape[:2], -1)
-
-
-def weighted(cohort: Cohort, codes: Array, roster: Roster, masses: Array | None = None) -> Answers:
-    """Samples with each row's whole weight. `masses`, of mean one, are an alternative's."""
-    weights = None
-    if roster.frequencies is not None and masses is not None:
-        raise CompositionError(
-            "An alternative weighs rows, and each of these rows counts many respondents. Use "
-            "BayesianBootstrap() with LargeSample(), or test a sample of the respondents."
-        )
-    for factor in (roster.frequencies, cohort.sampling_weights(codes, roster), masses):
-        if factor is not None:
-            weights = factor if weights is None else weights * factor
-    return Answers(codes, cohort.pairs.answers.sizes, weights)
 
 
 def _by_pair(answers: Answers, items: tuple[Array, Array]) -> Iterator[tuple[Array, Array]]:
