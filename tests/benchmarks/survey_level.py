@@ -1,6 +1,6 @@
 """The questionnaire test's level, family-wise error and power.
 
-python -m tests.benchmarks.survey_level [SURVEYS] [PART OF A DESIGN'S NAME]
+python -m tests.benchmarks.survey_level [SURVEYS] [PART OF A DESIGN'S NAME]...
 """
 
 import sys
@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 import encompassing as enc
+from tests.benchmarks import collected_surveys
 from tests.benchmarks.alternatives import margin
 
 
@@ -59,26 +60,34 @@ DESIGNS = {
 
 
 def outcome(design, rng):
-    answers = design(rng)
+    drawn = design(rng)
+    answers, options = drawn if isinstance(drawn, tuple) else (drawn, {})
     # In a small sample, an end code beside an unchosen one can look like no answer.
-    codes = np.unique(answers[answers > 0]).tolist()
-    result = enc.survey_test(answers, keep=codes, n_resamples=99, rng=rng, n_jobs=1)
+    codes = np.unique(answers[answers >= 0]).tolist()
+    result = enc.survey_test(answers, keep=codes, n_resamples=99, rng=rng, n_jobs=1, **options)
+    if result.pvalue is None:
+        return False, False, False, np.nan, True
     parts = result.parts
     return (
         result.rejects,
         np.any(parts.pair_adjusted <= 0.05),
         np.nanmean(parts.item_pvalues <= 0.05),
         np.nanargmax(parts.item_shares) == 0 if result.rejects else np.nan,
+        False,
     )
 
 
 if __name__ == "__main__":
     surveys = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000
-    print("| design | surveys | overall | any pair | an item | item 1 first |\n" + "|---" * 6 + "|")
-    for seed, (name, design) in enumerate(DESIGNS.items()):
-        if "".join(sys.argv[2:]) in name:
+    print(
+        "| design | surveys | overall | any pair | an item | item 1 first | no test |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for seed, (name, design) in enumerate((DESIGNS | collected_surveys.DESIGNS).items()):
+        if any(part in name for part in sys.argv[2:] or [""]):
             rng = np.random.default_rng(seed)
-            count = surveys if name.startswith("null") else surveys // 4
+            count = surveys // 4 if name.startswith(("odd", "skewed")) else surveys
             rates = np.nanmean([outcome(design, rng) for _ in range(count)], axis=0)
             print(
                 f"| {name} | {count} | " + " | ".join(f"{r:.3f}" for r in rates) + " |", flush=True

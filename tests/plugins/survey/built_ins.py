@@ -16,7 +16,7 @@ SURVEY = {
     "alternative": enc.BayesianBootstrap(),
     "functional": enc.QuestionnaireMisfit(),
     "evaluation": enc.LargeSample(),
-    "calibration": enc.FittedNull(),
+    "calibration": enc.FittedOrPosterior(),
     "combination": enc.StepDown(),
     "data": questionnaire,
 }
