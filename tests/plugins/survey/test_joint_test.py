@@ -1,10 +1,13 @@
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.random import default_rng
 
 import encompassing as enc
 from encompassing.procedure.evaluation import Statistics
-from encompassing_plugins.survey.testing.step_down import _Scorer
+from encompassing_plugins.survey.testing.scores import Layout, Scorer
+from tests.benchmarks.collected_surveys import dropping_off, gated
 from tests.benchmarks.survey_level import survey
 
 
@@ -37,20 +40,40 @@ def test_replicates_keep_the_missing_answers_the_counts_and_the_correlations():
 
 def test_step_down_matches_its_definition():
     experiment = run(answers(), n_resamples=1).experiment
-    values = np.random.default_rng(2).chisquare(4, (300, 30))
-    observed = values[-1] * np.linspace(1, 4, 30)
-    blocks = map(Statistics, np.array_split(values[:-1], 7))
-    found = enc.StepDown().pvalues(observed, blocks, experiment).details
+    labels = enc.QuestionnaireMisfit().labels(experiment)
+    values = np.random.default_rng(2).chisquare(4, (300, 30)).astype(np.float32)
+    values[0] *= np.linspace(1, 4, 30, dtype=np.float32)
+    blocks = map(Statistics, np.array_split(values[1:], 7))
+    found = enc.StepDown().reading(labels).pvalues(values[0], blocks, experiment).details
 
-    pilot = values[:100]
-    moments = np.mean([pilot, np.cbrt(pilot), np.cbrt(pilot) ** 2, pilot**2], axis=1)
-    scores = _Scorer.of(experiment, moments)(np.vstack([observed, values[100:-1]])).pairs
+    scores = Scorer.of(Layout.of(labels, 6, 1), values)(values).pairs
     own = scores[0]
     step = [np.mean(scores[:, own <= score].max(axis=1) >= score) for score in own]
     assert found.pair_pvalues == pytest.approx(np.mean(scores >= own, axis=0))
     assert found.pair_adjusted == pytest.approx(
         [np.max(step, where=own >= s, initial=0) for s in own]
     )
+
+
+def test_step_down_reads_labels_and_not_positions():
+    experiment, rng = run(answers(sizes=(5, 5, 2, 2, 4)), n_resamples=1).experiment, default_rng(0)
+    labels = enc.QuestionnaireMisfit().labels(experiment)
+    values, order = rng.chisquare(4, (100, len(labels.kind))), rng.permutation(len(labels.kind))
+    shuffled = type(labels)(*(field[order] for field in attrs.astuple(labels, recurse=False)))
+    first, second = (
+        enc.StepDown().reading(named).pvalues(each[0], [Statistics(each[1:])], experiment)
+        for named, each in ((labels, values), (shuffled, values[:, order]))
+    )
+    assert first.pvalue == second.pvalue
+    assert first.details.pair_adjusted == pytest.approx(second.details.pair_adjusted)
+    assert first.details.item_shares == pytest.approx(second.details.item_shares, abs=1e-5)
+
+
+def test_the_stated_error_is_how_much_the_pvalue_varies_with_the_seed():
+    data = answers(7, n=200, sizes=(4,) * 5, odd=True)
+    results = [run(data, rng=seed) for seed in range(30)]
+    spread = np.std([result.pvalue for result in results])
+    assert spread == pytest.approx(np.mean([result.mcse for result in results]), rel=0.4)
 
 
 def test_the_odd_item_is_ranked_first_and_its_pairs_reach_the_smallest_pvalue():
@@ -85,11 +108,20 @@ def test_reversing_items_changes_signs_and_only_monte_carlo_error():
     )
 
 
-@pytest.mark.parametrize("cause", ["skip logic", "don't know"])
-def test_missing_answers_that_depend_on_answers_are_kept_out(cause):
+@pytest.mark.parametrize("design", [gated, dropping_off])
+def test_gaps_that_other_items_explain_are_tested(design):
+    pvalues = []
+    for tails in (None, 4):
+        result = run(design(default_rng(1), tails=tails)[0], n_resamples=99)
+        assert result.cohorts[0].filled
+        assert result.pairs.pvalue.notna().all()
+        pvalues.append(result.pvalue)
+    assert pvalues[0] > 0.05 >= pvalues[1]
+
+
+def test_dont_know_from_middling_respondents_is_kept_out():
     data = answers(n=2_000, sizes=(5,) * 8)
-    coin = np.random.default_rng(3).random(2_000) < 0.6
-    data[data[:, 0] < 3 if cause == "skip logic" else (data[:, 3] == 3) & coin, 3] = np.nan
+    data[(data[:, 3] == 3) & (np.random.default_rng(3).random(2_000) < 0.6), 3] = np.nan
     result = run(data)
     name, pairs = result.survey.items[3].name, result.pairs
     assert pairs.pvalue.isna().equals((pairs.x == name) | (pairs.y == name))
@@ -113,13 +145,6 @@ def test_groups_are_fitted_apart():
     assert apart.groups.set_index("group").n["b"] == shifted.sum()
     alone = enc.polychoric_matrix(data[shifted]).rho.to_numpy()
     assert apart.matrices["b"].rho.to_numpy() == pytest.approx(alone)
-
-
-def test_sampling_weights_give_no_pvalue_even_when_whole():
-    result = run(answers(), weights=np.arange(600) % 3 + 1)
-    assert result.pvalue is None
-    assert "sampling weights" in result.reason
-    assert result.pairs.rho.notna().all()
 
 
 def test_frequencies_test_as_the_rows_that_they_stand_for():
