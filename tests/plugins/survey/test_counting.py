@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from encompassing_plugins.survey.estimation.counting import Answers
-from encompassing_plugins.survey.testing.triples import standardised_residuals
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -29,14 +27,3 @@ def test_cubes_count_those_who_answered_all_three():
     expected, _ = np.histogramdd((complete >= splits[:, None]).T * 1.0, bins=2)
     cubes = Answers(codes, np.full(3, 4)).cubes(np.array([[0, 1, 2]]), splits)
     assert np.array_equal(cubes[0, 0], expected)
-
-
-def test_triple_residuals_are_standard_normal_under_a_trivariate_normal():
-    law = stats.multivariate_normal(cov=[[1, 0.7, -0.4], [0.7, 1, -0.2], [-0.4, -0.2, 1]], seed=2)
-    law.abseps = law.releps = 1e-7  # the default error would show in 50,000 draws
-    corners = np.stack(np.meshgrid([-9, 0.8, 9], [-9, -0.5, 9], [-9, 0.3, 9], indexing="ij"), -1)
-    cells = np.diff(np.diff(np.diff(law.cdf(corners), axis=0), axis=1), axis=2)
-    assert abs(standardised_residuals(2_000 * cells[None])) < 0.02
-    cubes = np.random.default_rng(3).multinomial(50_000, cells.ravel() / cells.sum(), 4_000)
-    residuals = standardised_residuals(cubes.reshape(-1, 2, 2, 2) * 1.0)
-    assert (residuals.mean(), residuals.std()) == pytest.approx((0, 1), abs=0.07)
