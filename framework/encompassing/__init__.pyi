@@ -67,9 +67,10 @@ from encompassing_plugins.reading.tables.counts import as_crosstab as as_crossta
 from encompassing_plugins.reading.tables.file import read_table as read_table
 from encompassing_plugins.survey.display.plots import plot_pairs as plot_pairs
 from encompassing_plugins.survey.joint_test import survey_test as survey_test
-from encompassing_plugins.survey.model.gaussian import MultivariateGaussian as MultivariateGaussian
+from encompassing_plugins.survey.model.gaussian import MultivariateGaussian as MultivariateGaussian, nearby_root as nearby_root
 from encompassing_plugins.survey.model.null import QuestionnaireNull as QuestionnaireNull
 from encompassing_plugins.survey.polychoric_matrix import polychoric_matrix as polychoric_matrix
+from encompassing_plugins.survey.testing.calibration import FittedOrPosterior as FittedOrPosterior
 from encompassing_plugins.survey.testing.misfit import QuestionnaireMisfit as QuestionnaireMisfit
 from encompassing_plugins.survey.testing.questionnaire import Questionnaire as Questionnaire
 from encompassing_plugins.survey.testing.step_down import StepDown as StepDown
