@@ -2,33 +2,56 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Loops may be reordered so that they vectorise, but NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Once it has freed a block this large, glibc stops returning smaller ones to the system. Faulting
+# their pages in again for every batch would take a quarter of the time.
+np.empty(2**21)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and cache the code where a folder can be written.
 
-    The cache misses an edit to a callee in another file, so kernels that call each other
-    share a file.
+    A kernel is optimised again within each kernel that calls it, so the quickest to compile take
+    their arrays from Python and call only `inlined` functions. The cache misses an edit to a
+    callee in another file.
     """
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    # Loops may be reordered so that they vectorise, but NaN and infinity keep their meaning.
+    compiled = numba.njit(nogil=True, fastmath={"contract", "reassoc", "nsz"}, **_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):
+        compiled._cache = _DispensableCache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """Compile a scalar function that vanishes into its caller's loop, so the loop vectorises."""
-    options = _OPTIONS | {"fastmath": {"contract"}}
-    return cast(Function, numba.njit(forceinline=True, **options)(function))
+    return cast(Function, numba.njit(forceinline=True, fastmath={"contract"}, **_OPTIONS)(function))
+
+
+class _DispensableCache(FunctionCache):
+    """A cache that is damaged, or cannot be written, costs only the time to compile."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 class _CompileNotice(event.Listener):

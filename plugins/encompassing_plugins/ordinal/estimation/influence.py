@@ -5,8 +5,6 @@ adds its own score to that sum, and moves the thresholds of both margins. All th
 central differences of the log cells, which stay accurate for an outlier in a far corner.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from encompassing.arrays import Array
@@ -15,7 +13,7 @@ from encompassing_plugins.ordinal.families.copula import Copula
 from encompassing_plugins.ordinal.families.priors import FREE_LIMIT
 
 _STEP = 1e-3
-_BATCH_CELLS = 2**15
+_BATCH_CELLS = 2**13
 #: A fitted cell below this adds nothing to a variance under the model.
 _NEGLIGIBLE = 1e-13
 #: From here on the free scale, a parameter after the first rests on its bound and does not move.
@@ -56,57 +54,65 @@ def _in_batches(copula: Copula, theta: Array, tables: Array) -> Array:
 
 
 def _influence(copula: Copula, free: Array, tables: Array) -> Array:
-    rows, columns = margins(tables)
-    occupied, nudges = tables > 0, _STEP * np.eye(free.shape[1])
-    around = [(copula.from_free(free + nudge), copula.from_free(free - nudge)) for nudge in nudges]
+    (count, q), (rows, columns) = free.shape, margins(tables)
+    axes = _STEP * np.eye(q)
 
-    def scores(rows: Array, columns: Array) -> Array:
-        """(parameters, N, r, c)"""
-        logs = [[copula.log_cells(at, rows, columns, occupied) for at in each] for each in around]
-        return np.stack([ahead - behind for ahead, behind in logs]) / (2 * _STEP)
-
-    def height(nudge: Array) -> Array:
-        logs = copula.log_cells(copula.from_free(free + nudge), rows, columns, occupied)
-        return np.einsum("nij,nij->n", tables, logs)
+    def log_cells(nudges: Array, rows: Array, columns: Array) -> Array:
+        """(N, margins, nudges, r, c), for `rows` and `columns` of (N, margins, categories)."""
+        theta = np.tile(copula.from_free(free[:, None] + nudges), (1, rows.shape[1], 1))
+        x, y = (side.reshape(-1, side.shape[2]).repeat(len(nudges), 0) for side in (rows, columns))
+        logs = copula.log_cells(theta.reshape(-1, q), x, y, tables > 0)
+        return logs.reshape(count, -1, len(nudges), *tables.shape[1:])
 
     # The stronger the dependence, the shorter the distance over which the cells change.
     step = _STEP / np.cosh(free[:, :1] / 2)
-    by_row = _through_thresholds(
-        lambda moved: np.einsum("nij,qnij->qni", tables, scores(moved, columns)), rows, step
+    x, y = _Thresholds(rows, step), _Thresholds(columns, step)
+    logs = log_cells(
+        np.concatenate([axes, -axes]),
+        np.concatenate([x.moved(), rows[:, None].repeat(5, axis=1)], axis=1),
+        np.concatenate([columns[:, None].repeat(5, axis=1), y.moved()], axis=1),
     )
-    by_column = _through_thresholds(
-        lambda moved: np.einsum("nij,qnij->qnj", tables, scores(rows, moved)), columns, step
-    )
-    pull = scores(rows, columns) + by_row[..., None] + by_column[:, :, None]
-    pull -= np.einsum("nij,qnij->qn", tables, pull)[..., None, None]
+    scores = (logs[:, :, :q] - logs[:, :, q:]) / (2 * _STEP)
+    by_row = x.effect(np.einsum("nij,nmqij->nmqi", tables, scores[:, :4]))
+    by_column = y.effect(np.einsum("nij,nmqij->nmqj", tables, scores[:, 5:]))
+    pull = scores[:, 4] + by_row[..., None] + by_column[:, :, None]
+    pull -= np.einsum("nij,nqij->nq", tables, pull)[..., None, None]
 
-    bend = np.array(
-        [
-            [height(a - b) + height(b - a) - height(a + b) - height(-a - b) for b in nudges]
-            for a in nudges
-        ]
-    ).T / (4 * _STEP**2)
-    slope = np.column_stack(
-        [copula.correlations(ahead)[0] - copula.correlations(behind)[0] for ahead, behind in around]
-    ) / (2 * _STEP)
-    stiff = np.abs(free) > _PINNED
-    stiff[:, 0] = False
-    bend += (stiff + 1e-100)[:, None] * np.eye(len(nudges))
-    return np.einsum("nq,qnij->nij", np.linalg.solve(bend, slope[..., None])[..., 0], pull)
+    corners = np.stack([a * axes[:, None] + b * axes for a in (1, -1) for b in (1, -1)])
+    logs = log_cells(corners.reshape(-1, q), rows[:, None], columns[:, None])[:, 0]
+    heights = np.einsum("nij,nmij->nm", tables, logs).reshape(count, 4, q, q)
+    bend = (heights[:, 1] + heights[:, 2] - heights[:, 0] - heights[:, 3]) / (4 * _STEP**2)
+    stiff = (np.abs(free) > _PINNED) & (np.arange(q) > 0)
+    bend += (stiff + 1e-100)[:, None] * np.eye(q)
+
+    around = copula.from_free(free[:, None] + np.concatenate([axes, -axes]))
+    rho = copula.correlations(around.reshape(-1, q))[0].reshape(count, 2, q, 1)
+    rates = np.linalg.solve(bend, (rho[:, 0] - rho[:, 1]) / (2 * _STEP))[..., 0]
+    return np.einsum("nq,nqij->nij", rates, pull)
 
 
-def _through_thresholds(total: Callable[[Array], Array], margin: Array, step: Array) -> Array:
-    """How an answer in each category moves the summed score: (parameters, N, categories).
+class _Thresholds:
+    """One margin's thresholds. Each touches only the two categories beside it, so every other
+    one can be moved at once."""
 
-    `total` gives each category's part of that sum. A threshold touches only the two categories
-    beside it, so every other threshold can be moved at once.
-    """
-    moves = step * np.minimum(margin[:, :-1], margin[:, 1:])
-    by_threshold = 0.0
-    for parity in range(min(2, moves.shape[1])):
-        chosen = np.arange(moves.shape[1]) % 2 == parity
-        shift = np.diff(moves * chosen, axis=1, prepend=0, append=0)
-        change = total(margin + shift) - total(margin - shift)
-        by_threshold = by_threshold + chosen * (change[..., :-1] + change[..., 1:])
-    rates = by_threshold / np.where(moves > 0, 2 * moves, np.inf)
-    return -np.cumsum(np.pad(rates, ((0, 0), (0, 0), (1, 0))), axis=2)
+    def __init__(self, margin: Array, step: Array) -> None:
+        self.margin, self.moves = margin, step * np.minimum(margin[:, :-1], margin[:, 1:])
+        self.parity = np.arange(margin.shape[1] - 1) % 2
+
+    def moved(self) -> Array:
+        """The margin with its even and its odd thresholds raised, then lowered: (N, 4, size)."""
+        edges = np.zeros((len(self.margin), 2, len(self.parity) + 2))
+        edges[..., 1:-1] = self.moves[:, None] * (self.parity == [[0], [1]])
+        shifts = np.diff(edges)
+        return self.margin[:, None] + np.concatenate([shifts, -shifts], axis=1)
+
+    def effect(self, totals: Array) -> Array:
+        """How an answer in each category moves the summed score, (N, parameters, size), from
+        each category's part of that sum at the `moved` margins."""
+        change = totals[:, :2] - totals[:, 2:]
+        beside = change[..., :-1] + change[..., 1:]
+        rates = np.where(self.parity, beside[:, 1], beside[:, 0])
+        rates /= np.where(self.moves > 0, 2 * self.moves, np.inf)[:, None]
+        effect = np.zeros_like(totals[:, 0])
+        effect[..., 1:] = -np.cumsum(rates, axis=2)
+        return effect

@@ -41,9 +41,6 @@ class _Rotated(QuadrantCopula):
     def title(self) -> str:
         return super().title + (f" {self.rotation}°" if self.rotation else "")
 
-    def remark(self, theta: Array) -> str:
-        return f"rotated by {self.rotation}°" if self.rotation else ""
-
     def _named(self, family: str) -> str:
         return f"a {family} copula" + (f" rotated by {self.rotation}°" if self.rotation else "")
 

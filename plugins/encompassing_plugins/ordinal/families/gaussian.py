@@ -1,16 +1,19 @@
 """The Gaussian copula: the model behind a polychoric correlation."""
 
+from functools import partial
+
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array, Rng
 from encompassing.experiments.experiment import Loss
 from encompassing.validation import positive
-from encompassing_plugins.ordinal.families import gaussian_kernels as kernels
+from encompassing_plugins.ordinal.families import gaussian_grid as grid
 from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.families.gaussian_fit import closest, least_divergence
+from encompassing_plugins.ordinal.families.gaussian_norms import least_norm
 from encompassing_plugins.ordinal.families.priors import ScaledBeta
 
-_NO_CELLS = np.zeros((1, 1, 1), dtype=bool)
 #: The search for ρ ends about this far from ±1.
 _NEAREST = 1e-10
 
@@ -39,20 +42,20 @@ class GaussianCopula(Copula):
 
     def cdf(self, points: Array, theta: Array) -> Array:
         u, v = (np.column_stack([side, 1 - side]) for side in points.reshape(-1, 2).T)
-        quadrants = _tabulate(kernels.CELLS, np.repeat(theta, points.shape[1], axis=0), u, v)
+        quadrants = grid.cells(theta[:, 0].repeat(points.shape[1]), u, v)
         return quadrants[:, 0, 0].reshape(points.shape[:2])
 
     def correlations(self, theta: Array) -> tuple[Array, Array]:
         return theta[:, 0], 6 / np.pi * np.arcsin(theta[:, 0] / 2)
 
     def cells(self, theta: Array, rows: Array, columns: Array) -> Array:
-        return _tabulate(kernels.CELLS, theta, rows, columns)
+        return grid.cells(theta[:, 0], rows, columns)
 
     def log_cells(self, theta: Array, rows: Array, columns: Array, occupied: Array) -> Array:
-        return _tabulate(kernels.LOG_CELLS, theta, rows, columns, occupied)
+        return grid.cells(theta[:, 0], rows, columns, occupied)
 
     def slopes(self, theta: Array, rows: Array, columns: Array) -> Array:
-        return _tabulate(kernels.SLOPES, theta, rows, columns)[:, None]
+        return grid.slopes(theta[:, 0], rows, columns)[:, None]
 
     def resolves(self, table: Array) -> bool:
         rho, least = self.closest(table[None], "kl", precise=True)
@@ -60,20 +63,8 @@ class GaussianCopula(Copula):
 
     def closest(self, tables: Array, loss: Loss, precise: bool = False) -> tuple[Array, Array]:
         if loss == "kl":
-            rho, least = kernels.least_divergence(_dense(tables), 1e-18 if precise else 1e-4)
+            search = partial(least_divergence, tolerance=1e-18 if precise else 1e-4)
         else:
-            rho, least = kernels.least_norm(_dense(tables), loss == "l2")
+            search = partial(least_norm, squared=loss == "l2")
+        rho, least = closest(tables, search)
         return rho[:, None], least
-
-
-def _dense(values: Array, dtype: type = float) -> Array:
-    """One memory layout, so that each kernel is compiled once."""
-    return np.require(values, dtype, ["C", "W"])
-
-
-def _tabulate(
-    what: int, theta: Array, rows: Array, columns: Array, occupied: Array = _NO_CELLS
-) -> Array:
-    return kernels.tabulate(
-        what, _dense(theta[:, 0]), _dense(rows), _dense(columns), _dense(occupied, bool)
-    )

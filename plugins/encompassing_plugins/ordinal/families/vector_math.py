@@ -68,20 +68,17 @@ def log(x: float) -> float:
 
 
 @inlined
-def _rational(region: int, x: float) -> tuple[float, float]:
-    top, bottom = _QUANTILE[2 * region, 7], _QUANTILE[2 * region + 1, 7]
-    for k in range(6, -1, -1):
-        top, bottom = top * x + _QUANTILE[2 * region, k], bottom * x + _QUANTILE[2 * region + 1, k]
-    return top, bottom
-
-
-@inlined
 def normal_quantile(below: float, above: float) -> float:
     """Φ⁻¹(below), from whichever tail is the smaller and so the more accurate."""
     tail = below if below < above else above
     inner, depth = 0.5 - tail, math.sqrt(-log(tail + 1e-100))
-    centre = _rational(0, 0.180625 - inner * inner)
-    near, far = _rational(1, depth - 1.6), _rational(2, depth - 5.0)
-    top = centre[0] * inner if inner <= 0.425 else near[0] if depth <= 5.0 else far[0]
-    bottom = centre[1] if inner <= 0.425 else near[1] if depth <= 5.0 else far[1]
+    central, near = inner <= 0.425, depth <= 5.0
+    x = 0.180625 - inner * inner if central else depth - 1.6 if near else depth - 5.0
+    top = bottom = 0.0
+    for k in range(7, -1, -1):
+        a, b, c = _QUANTILE[0, k], _QUANTILE[2, k], _QUANTILE[4, k]
+        top = top * x + (a if central else b if near else c)
+        a, b, c = _QUANTILE[1, k], _QUANTILE[3, k], _QUANTILE[5, k]
+        bottom = bottom * x + (a if central else b if near else c)
+    top *= inner if central else 1.0
     return math.copysign(top / bottom, below - above)

@@ -14,7 +14,14 @@ from encompassing.execution.compiled import kernel
 from encompassing.experiments.experiment import Experiment
 from encompassing.validation import as_tuple, instance_of, is_finite, satisfies
 from encompassing_plugins.ordinal.estimation.table_fit import TableFit
-from encompassing_plugins.ordinal.families.gaussian_kernels import hermite_scores
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
+from encompassing_plugins.ordinal.families.gaussian_grid import (
+    Grid,
+    batches,
+    between_corners,
+    fisher_z,
+)
+from encompassing_plugins.ordinal.families.gaussian_kernels import cuts_and_scores, lanes_last
 
 DIRECTIONS = 5
 
@@ -28,8 +35,10 @@ def smooth_components(fit: TableFit) -> Array:
     orthonormal under the fitted table, after the margins and the scores of θ. One that a small
     table has no room for gets 0.
     """
-    x, y = (hermite_scores(margin) for margin in fit.margins)
-    components = _project(fit.tables, fit.cells, np.ascontiguousarray(fit.slopes), x, y)
+    count, r, c = fit.tables.shape
+    components = np.empty((count, DIRECTIONS))
+    for part in batches(count, max(r, 8) * c):
+        components[part] = _components(fit, part).T
     # At the boundary the fit is exact, and the directions are not defined.
     components[fit.distance == 0] = 0
     return components
@@ -88,81 +97,99 @@ def _table_fit(owner: Functional, psi: Array, experiment: Experiment) -> TableFi
     return fit
 
 
-@kernel
-def _project(tables: Array, fitted: Array, slopes: Array, x: Array, y: Array) -> Array:
-    """Gram-Schmidt by Cholesky's method, on functions from which the row means are removed."""
-    count, q, r, c = slopes.shape
-    extra = q + DIRECTIONS
-    size = c + extra
-    components = np.zeros((count, DIRECTIONS))
-    # The last row of `gram` holds the inner products with the residuals.
-    gram, own = np.empty((size + 1, size)), np.empty(size)
-    values, means = np.empty((extra, r * c)), np.empty(extra)
-    weights, residuals = np.empty(r * c), np.empty(r * c)
-    for t in range(count):
-        covariance, x_variance, y_variance = 0.0, 1e-100, 1e-100
-        for i in range(r):
-            for j in range(c):
-                weights[i * c + j] = fitted[t, i, j]
-                residuals[i * c + j] = tables[t, i, j] - fitted[t, i, j]
-                covariance += fitted[t, i, j] * x[t, i, 0] * y[t, j, 0]
-                x_variance += fitted[t, i, j] * x[t, i, 0] ** 2
-                y_variance += fitted[t, i, j] * y[t, j, 0] ** 2
-        rho = covariance / math.sqrt(x_variance * y_variance)
-        sign = math.copysign(1.0, rho)
-        gram.fill(0.0)
-        for i in range(r):
-            row = 1e-100
-            for j in range(c):
-                at, p = i * c + j, fitted[t, i, j]
-                for k in range(q):
-                    values[k, at] = slopes[t, k, i, j] / p if p > 1e-12 else 0.0
-                left, right = sign * x[t, i, 1] * y[t, j, 0], x[t, i, 0] * y[t, j, 1]
-                values[q, at], values[q + 1, at] = left + right, left - right
-                left, right = x[t, i, 2] * y[t, j, 0], x[t, i, 0] * y[t, j, 2]
-                squares = x[t, i, 1] * y[t, j, 1]
-                values[q + 2, at] = (1 + 2 * rho**2) * squares - 2 * rho * (left + right)
-                values[q + 3, at], values[q + 4, at] = sign * (left + right), left - right
-                row += p
-            for k in range(extra):
-                means[k] = 0.0
-                for j in range(c):
-                    means[k] += fitted[t, i, j] * values[k, i * c + j]
-                means[k] /= row
-            for j in range(c):
-                p = fitted[t, i, j]
-                share = p / row
-                gram[j, j] += p
-                for other in range(j + 1):
-                    gram[j, other] -= share * fitted[t, i, other]
-                for k in range(extra):
-                    values[k, i * c + j] -= means[k]
-                    gram[c + k, j] += p * values[k, i * c + j]
-        for k in range(extra):
-            for other in range(k + 1):
-                total = 0.0
-                for at in range(r * c):
-                    total += weights[at] * values[k, at] * values[other, at]
-                gram[c + k, c + other] = total
-            total = 0.0
-            for at in range(r * c):
-                total += residuals[at] * values[k, at]
-            gram[size, c + k] = total
-
-        for k in range(size):
-            own[k] = gram[k, k]
-        for k in range(size):
-            # What is left of a function that the earlier ones span is rounding error.
-            pivot = gram[k, k]
-            scale = 1 / math.sqrt(pivot) if pivot > 1e-8 * own[k] + 1e-14 else 0.0
-            for below in range(k + 1, size + 1):
-                gram[below, k] *= scale
-                for other in range(k + 1, min(below + 1, size)):
-                    gram[below, other] -= gram[below, k] * gram[other, k]
-        for k in range(DIRECTIONS):
-            components[t, k] = gram[size, c + q + k]
-        # With no correlation to sign y by, the two asymmetries trade places on reversal.
-        if abs(rho) < 1e-9:
-            first, second = components[t, 0], components[t, 1]
-            components[t, 0] = components[t, 1] = math.sqrt((first**2 + second**2) / 2)
+def _components(fit: TableFit, part: slice) -> Array:
+    """Gram-Schmidt by Cholesky's method, with the tables on the last axis of every array."""
+    tables = lanes_last(fit.tables[part])
+    rows, columns = tables.sum(axis=1), tables.sum(axis=0)
+    (h, x), (k, y) = cuts_and_scores(rows), cuts_and_scores(columns)
+    kinds = (fit, TableFit), (fit.copula, GaussianCopula)
+    if all(is_written_for(*kind, "cells", "slopes") for kind in kinds):
+        grid = Grid.independent(rows, columns, h, k)
+        grid.move_to(fisher_z(fit.theta[part, 0]))
+        fitted, slopes = grid.cells()[0], between_corners(grid.derivatives()[0])[None] / 2
+    else:
+        fitted, slopes = lanes_last(fit.cells[part]), lanes_last(fit.slopes[part])
+    q, _, c, lanes = slopes.shape
+    rho = np.einsum("in,in->n", np.einsum("ijn,jn->in", fitted, y[0]), x[0])
+    variances = np.einsum("in,in->n", rows, x[0] ** 2) * np.einsum("jn,jn->n", columns, y[0] ** 2)
+    rho /= np.sqrt(variances + 1e-200)
+    # The functions of a cell are the columns' indicators, θ's scores, the directions, and last
+    # the relative residual. Removing each row's mean takes the place of the rows' indicators.
+    others = q + DIRECTIONS + 1
+    gram, values = np.zeros((c + others, c + others, lanes)), np.empty((others, c + 1, lanes))
+    _fill_gram(tables, fitted, slopes, 1 / (fitted.sum(axis=1) + 1e-100), x, y, rho, values, gram)
+    _factorise(gram, 1e-8 * gram.diagonal().T.copy() + 1e-14)
+    components = gram[-1, -1 - DIRECTIONS : -1]
+    # With no correlation to sign y by, the two asymmetries trade places on reversal.
+    if (unsigned := np.abs(rho) < 1e-9).any():
+        components[:2, unsigned] = np.sqrt(np.mean(components[:2, unsigned] ** 2, axis=0))
     return components
+
+
+@kernel
+def _fill_gram(
+    tables: Array,
+    fitted: Array,
+    slopes: Array,
+    per_row: Array,
+    x: Array,
+    y: Array,
+    rho: Array,
+    values: Array,
+    gram: Array,
+) -> None:
+    """The lower triangle of the functions' inner products under the fitted table."""
+    q, r, c, lanes = slopes.shape
+    for i in range(r):
+        for j in range(c):
+            for lane in range(lanes):
+                tilt, p = rho[lane], fitted[i, j, lane]
+                sign, x1, y1 = math.copysign(1.0, tilt), x[0, i, lane], y[0, j, lane]
+                x2, y2 = x[1, i, lane], y[1, j, lane]
+                left, right = sign * x2 * y1, x1 * y2
+                values[q, j, lane], values[q + 1, j, lane] = left + right, left - right
+                left, right = x[2, i, lane] * y1, x1 * y[2, j, lane]
+                values[q + 2, j, lane] = (1 + 2 * tilt * tilt) * x2 * y2 - 2 * tilt * (left + right)
+                values[q + 3, j, lane], values[q + 4, j, lane] = sign * (left + right), left - right
+            for lane in range(lanes):
+                fitted[i, j, lane] = p = fitted[i, j, lane] + 1e-150
+                values[q + 5, j, lane] = tables[i, j, lane] / p - 1
+                gram[j, j, lane] += p
+            for k in range(q):
+                for lane in range(lanes):
+                    p = fitted[i, j, lane]
+                    values[k, j, lane] = slopes[k, i, j, lane] / p if p > 1e-12 else 0.0
+            for other in range(j + 1):
+                for lane in range(lanes):
+                    share = fitted[i, j, lane] * per_row[i, lane]
+                    gram[j, other, lane] -= share * fitted[i, other, lane]
+        for k in range(len(values)):
+            for lane in range(lanes):
+                values[k, c, lane] = 0.0
+            for j in range(c):
+                for lane in range(lanes):
+                    values[k, c, lane] += fitted[i, j, lane] * values[k, j, lane]
+            for j in range(c):
+                for lane in range(lanes):
+                    values[k, j, lane] -= values[k, c, lane] * per_row[i, lane]
+                    gram[c + k, j, lane] += fitted[i, j, lane] * values[k, j, lane]
+                for other in range(k + (k < q + 5)):
+                    for lane in range(lanes):
+                        product = values[k, j, lane] * values[other, j, lane]
+                        gram[c + k, c + other, lane] += fitted[i, j, lane] * product
+
+
+@kernel
+def _factorise(gram: Array, negligible: Array) -> None:
+    """Cholesky's factor, below the diagonal. A function that earlier ones span gets zeros."""
+    size, _, lanes = gram.shape
+    for k in range(size - 1):
+        for lane in range(lanes):
+            pivot = gram[k, k, lane]
+            gram[k, k, lane] = 1 / math.sqrt(pivot) if pivot > negligible[k, lane] else 0.0
+        for below in range(k + 1, size):
+            for lane in range(lanes):
+                gram[below, k, lane] *= gram[k, k, lane]
+            for other in range(k + 1, below + (below < size - 1)):
+                for lane in range(lanes):
+                    gram[below, other, lane] -= gram[below, k, lane] * gram[other, k, lane]

@@ -1,0 +1,136 @@
+"""The ρ that brings a bivariate normal closest to each of many tables, at its own margins."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.execution.compiled import kernel
+from encompassing_plugins.ordinal.families.gaussian_grid import Z_LIMIT, Grid, batches, fisher_z
+from encompassing_plugins.ordinal.families.gaussian_kernels import cuts_and_scores, lanes_last
+from encompassing_plugins.ordinal.families.vector_math import log
+
+#: From tables with their lanes last, and their grid at a guess: each one's z and least loss.
+Search = Callable[[Array, Grid], tuple[Array, Array]]
+
+_ATTEMPTS = 100
+#: A divergence below this is an exact fit, and must tie with other exact fits.
+_ROUNDING = 1e-14
+
+
+def closest(tables: Array, search: Search) -> tuple[Array, Array]:
+    """ρ and the least loss of each table, (N, r, c). Only those with no exact fit are searched."""
+    rho, least = np.empty(len(tables)), np.zeros(len(tables))
+    count, r, c = tables.shape
+    for part in batches(count, r * c):
+        cells, at = lanes_last(tables[part]), np.arange(part.start, part.stop)
+        # Four occupied cells in a square rule out an exact fit.
+        if not cells[(r - 1) // 2 :, (c - 1) // 2 :][:2, :2].all() or min(r, c) < 2:
+            rho[part], exact = _boundary(cells > 0)
+            if exact.any():
+                cells, at = cells.compress(~exact, axis=2), at[~exact]
+        if at.size:
+            z, least[at] = search(cells, _near_fit(cells))
+            rho[at] = 1 - 2 / (1 + np.exp(2 * z))
+    return rho, least
+
+
+def _boundary(occupied: Array) -> tuple[Array, Array]:
+    """ρ, and whether a table is fitted exactly there: at ±1, or at 0 where any ρ would do."""
+    spread = np.logical_or.accumulate
+    above = spread(occupied[:-1], axis=0)
+    rising = ~(occupied[1:, :-1] & spread(above[:, :0:-1], axis=1)[:, ::-1]).any(axis=(0, 1))
+    falling = ~(occupied[1:, 1:] & spread(above[:, :-1], axis=1)).any(axis=(0, 1))
+    return np.asarray(1.0 * rising - falling), np.asarray(rising | falling)
+
+
+def _near_fit(tables: Array) -> Grid:
+    """Undo the attenuation of the normal scores' correlation. This is exact near ρ = 0."""
+    rows, columns = tables.sum(axis=1), tables.sum(axis=0)
+    (h, (x, _, _)), (k, (y, _, _)) = cuts_and_scores(rows), cuts_and_scores(columns)
+    covariance = np.einsum("in,in->n", np.einsum("ijn,jn->in", tables, y), x)
+    variances = np.einsum("in,in->n", rows * x, x) * np.einsum("jn,jn->n", columns * y, y)
+    attenuation = np.sqrt(variances + 1e-200)
+    z = fisher_z(covariance / attenuation * 0.999) / np.maximum(attenuation, 0.4)
+    grid = Grid.independent(rows, columns, h, k)
+    grid.move_to(np.minimum(np.maximum(z, -2.4), 2.4))
+    return grid
+
+
+def least_divergence(tables: Array, grid: Grid, tolerance: float) -> tuple[Array, Array]:
+    """Minimise the Kullback-Leibler divergence, to within `tolerance` of itself."""
+    at = np.arange(len(grid.z))
+    found = np.empty((2, len(at)))
+    # Each lane's next z, and the bracket that holds its best. A finished lane has NaN for that.
+    state = np.empty((3, len(at)))
+    state[0], state[1], state[2] = grid.z, -Z_LIMIT, Z_LIMIT
+    for attempt in range(_ATTEMPTS + 1):
+        left = _step(_divergence(tables, grid), state, attempt, tolerance, at, found)
+        if not left:
+            break
+        if left < 0.7 * len(at):
+            lanes = np.flatnonzero(~np.isnan(state[1]))
+            tables, state = tables.take(lanes, axis=2), state.take(lanes, axis=1)
+            grid, at = grid.taken(lanes), at[lanes]
+        grid.move_to(state[0])
+    return found[0], found[1]
+
+
+def _divergence(tables: Array, grid: Grid) -> Array:
+    """Each lane's divergence and its two derivatives by z."""
+    terms, (cells, doubtful) = np.zeros((3, len(grid.z))), grid.cells()
+    if doubtful.any():
+        places, (logs, score, curve) = grid.far_cells(doubtful & (tables > 0))
+        weights, tables = tables.take(places), tables.copy()
+        tables.flat[places] = 0
+        exact = np.log(weights) - logs, -score, score**2 - curve
+        for term, each in zip(terms, exact, strict=True):
+            term += np.bincount(places % len(term), weights * each, len(term))
+    _add_terms(tables, cells, *grid.derivatives(), terms)
+    return terms
+
+
+@kernel
+def _add_terms(tables: Array, cells: Array, slope: Array, bend: Array, terms: Array) -> None:
+    r, c, lanes = tables.shape
+    for i in range(r):
+        for j in range(c):
+            for lane in range(lanes):
+                first = slope[i + 1, j + 1, lane] - slope[i, j + 1, lane]
+                first -= slope[i + 1, j, lane] - slope[i, j, lane]
+                second = bend[i + 1, j + 1, lane] - bend[i, j + 1, lane]
+                second -= bend[i + 1, j, lane] - bend[i, j, lane]
+                inverse = 1 / cells[i, j, lane]
+                cells[i, j, lane] = ratio = tables[i, j, lane] * inverse
+                terms[1, lane] -= ratio * first
+                terms[2, lane] += ratio * (first * first * inverse - second)
+            for lane in range(lanes):
+                terms[0, lane] += tables[i, j, lane] * log(cells[i, j, lane])
+
+
+@kernel
+def _step(
+    terms: Array, state: Array, attempt: int, tolerance: float, at: Array, found: Array
+) -> int:
+    """Finish each lane, or take Newton's step, or bisect if that would leave the bracket."""
+    left = 0
+    for lane in range(len(at)):
+        z, low, high = state[0, lane], state[1, lane], state[2, lane]
+        if low != low:
+            continue
+        value, slope, bend = terms[0, lane], terms[1, lane], terms[2, lane]
+        step = -slope / bend if bend > 2 * abs(slope) else math.copysign(0.5, -slope)
+        low, high = (z, high) if step > 0 else (low, z)
+        error = bend * step * step * abs(step)
+        close = (abs(step) < 0.02) & (error <= tolerance * (abs(value) + _ROUNDING))
+        if close | (high - low < 1e-10) | (attempt == _ATTEMPTS):
+            step = step if close else 0.0
+            value += slope * step / 2
+            found[0, at[lane]], found[1, at[lane]] = z + step, value * (value > _ROUNDING)
+            low = np.nan
+        else:
+            z = z + step if (low <= z + step) & (z + step <= high) else (low + high) / 2
+            left += 1
+        state[0, lane], state[1, lane], state[2, lane] = z, low, high
+    return left

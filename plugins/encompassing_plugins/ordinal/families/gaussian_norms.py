@@ -1,0 +1,109 @@
+"""The Gaussian copula's least sum of absolute, or of squared, residuals."""
+
+import math
+
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.execution.compiled import kernel
+from encompassing_plugins.ordinal.families.gaussian_grid import Z_LIMIT, Grid
+
+_SHORTEST, _LONGEST = 0.06, 0.25
+
+
+def least_norm(tables: Array, grid: Grid, squared: bool) -> tuple[Array, Array]:
+    """These losses can have several minima, so z is scanned outward on both sides of the guess,
+    until a bound rules out the rest."""
+    count = len(grid.z)
+    best, best_z = np.full(count, np.inf), np.zeros(count)
+    for side in (1.0, -1.0):
+        at, reach = np.arange(count), np.full(count, _SHORTEST)
+        scan, scanned, z = grid.taken(at), tables, grid.z + side * reach
+        while at.size:
+            move, loss, speed, floor = _look_around(scanned, scan, z, reach, 9, side, squared)
+            better = loss < best[at]
+            best[at[better]], best_z[at[better]] = loss[better], (z + move)[better]
+            settled = (side * z > Z_LIMIT - 0.5) | ((speed < 1e-9) & (side * z > 0))
+            going = (floor < best[at]) & ~settled
+            # Where the cells barely move, longer strides lose nothing.
+            stride = np.clip(0.03 / np.sqrt(speed + 1e-100), _SHORTEST, _LONGEST)
+            z, reach = z + side * going * (reach + stride), np.where(going, stride, reach)
+            if np.count_nonzero(going) < 0.7 * len(at):
+                lanes = np.flatnonzero(going)
+                scanned, z, reach, at = (x.take(lanes, axis=-1) for x in (scanned, z, reach, at))
+                scan = scan.taken(lanes)
+    for radius, halvings in ((0.04, 8), (0.002, 20)):
+        reach = np.full(count, radius)
+        move, best, _, _ = _look_around(tables, grid, best_z, reach, halvings, 0.0, squared)
+        best_z += move
+    return best_z, best
+
+
+def _look_around(
+    tables: Array, grid: Grid, z: Array, reach: Array, halvings: int, side: float, squared: bool
+) -> Array:
+    """At each lane's z: the best move within ±reach and its loss, how fast the cells move in all,
+    and a lower bound of the loss at every z further out on one side."""
+    grid.move_to(z)
+    (r, c, lanes), found = tables.shape, np.zeros((5, len(z)))
+    series = np.empty((3, r * c, lanes))
+    _expand(tables, grid.cells()[0], *grid.derivatives(), series, found[2])
+    _descend(series, squared, reach, halvings, found)
+    _floor_beyond(series[0], side, squared, np.zeros((c + 1, lanes)), found[3])
+    return found[:4]
+
+
+@kernel
+def _expand(
+    tables: Array, cells: Array, slope: Array, bend: Array, series: Array, speed: Array
+) -> None:
+    """Each cell's residual as a quadratic in the move of z."""
+    r, c, lanes = tables.shape
+    for i in range(r):
+        for j in range(c):
+            at = i * c + j
+            for lane in range(lanes):
+                series[0, at, lane] = cells[i, j, lane] - tables[i, j, lane]
+            for order, corners in ((1, slope), (2, bend)):
+                for lane in range(lanes):
+                    right = corners[i + 1, j + 1, lane] - corners[i, j + 1, lane]
+                    left = corners[i + 1, j, lane] - corners[i, j, lane]
+                    series[order, at, lane] = right - left
+            for lane in range(lanes):
+                speed[lane] += abs(series[1, at, lane])
+
+
+@kernel
+def _descend(series: Array, squared: bool, reach: Array, halvings: int, found: Array) -> None:
+    """Bisect for the best move. It and its loss go in the first two rows of `found`."""
+    move, loss, slope = found[0], found[1], found[4]
+    for halving in range(halvings + 1):
+        for lane in range(move.size):
+            if halving:
+                move[lane] -= math.copysign(reach[lane] / (1 << halving), slope[lane])
+            loss[lane] = slope[lane] = 0.0
+        for at in range(series.shape[1]):
+            for lane in range(move.size):
+                rate = series[1, at, lane] + move[lane] * series[2, at, lane]
+                residual = series[0, at, lane] + move[lane] * (series[1, at, lane] + rate) / 2
+                pull = residual if squared else math.copysign(1.0, residual)
+                loss[lane] += pull * residual
+                slope[lane] += pull * rate
+
+
+@kernel
+def _floor_beyond(residuals: Array, side: float, squared: bool, sums: Array, floor: Array) -> None:
+    """The CDF at a corner is monotone in z, and its error is that of each of its four quadrants."""
+    c = len(sums) - 1
+    r = len(residuals) // c
+    for i in range(1, r):
+        for lane in range(len(floor)):
+            sums[0, lane] = 0.0
+        for j in range(1, c):
+            evenly = (1 / i + 1 / (r - i)) * (1 / j + 1 / (c - j))
+            for lane in range(len(floor)):
+                sums[0, lane] += residuals[(i - 1) * c + j - 1, lane]
+                sums[j, lane] += sums[0, lane]
+                error = side * sums[j, lane]
+                bound = error * abs(error) * evenly if squared else 4 * error
+                floor[lane] = bound if bound > floor[lane] else floor[lane]
