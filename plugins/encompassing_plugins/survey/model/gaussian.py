@@ -37,6 +37,11 @@ class MultivariateGaussian(QuestionnaireNull):
     def label(self) -> str:
         return "jointly normal"
 
+    @stands_in_for("sample", "label")  # type: ignore[prop-decorator]
+    @property
+    def hypothesis(self) -> str:
+        return "Latent normality"
+
     @stands_in_for("sample")  # type: ignore[prop-decorator]
     @property
     def copula(self) -> GaussianCopula:

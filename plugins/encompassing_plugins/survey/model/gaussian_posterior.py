@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from encompassing.arrays import Array, Rng
+from encompassing.execution.progress import tracked
 from encompassing.experiments.health import SamplerHealth
 from encompassing_plugins.survey.model.gaussian_sweeps import OUTERMOST, Chain, advance
 from encompassing_plugins.survey.model.null import QuestionnaireDraws
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 
 #: The answers that a kernel visits before Python can see a Ctrl-C.
 _ANSWERS_A_CALL = 2**23
+#: Sweeps in which the latent values settle before the correlations may move.
 _SETTLING = 4
+_LONGEST_MEMORY = 40
 
 
 def draw_posterior(
@@ -33,22 +37,26 @@ def draw_posterior(
     weights = (codes.max(axis=0) >= 0) * answers.weights
     chain = _started(codes, weights, answers.sizes, start)
     roots, cuts = np.empty((draws, *chain.root.shape)), np.empty((draws, *chain.cuts.shape))
-    burn_in, spacing = _schedule(codes)
-
+    burn_in, spacing = _schedule(chain, draws)
     advance(chain, _SETTLING, True, roots[:1], cuts[:1], rng)
-    step = max(_ANSWERS_A_CALL // codes.size, 1)
-    for done in range(0, burn_in, step):
-        advance(chain, min(step, burn_in - done), False, roots[:1], cuts[:1], rng)
 
+    # Draws are numbered from 0, and the burn-in by the negative numbers before them.
+    step = max(_ANSWERS_A_CALL // (codes.size * spacing), 1)
     completed = np.empty((completions, len(codes), len(firsts)), np.int8)
     taken = -(-np.arange(1, completions + 1) * draws // max(completions, 1))
-    stops = sorted({*range(0, draws, max(step // spacing, 1)), *taken.tolist(), draws})
-    for first, last in pairwise(stops):
-        advance(chain, spacing, False, roots[first:last], cuts[first:last], rng)
+    stops = sorted({*range(-burn_in, draws, step), 0, *taken.tolist(), draws})
+    calls: Iterable[tuple[int, int]] = pairwise(stops)
+    if burn_in + draws > 4 * step:
+        calls = tracked(calls, len(stops) - 1, "Sampling the posterior")
+    for first, last in calls:
+        if first < 0:
+            advance(chain, (last - first) * spacing, False, roots[:1], cuts[:1], rng)
+        else:
+            advance(chain, spacing, False, roots[first:last], cuts[first:last], rng)
         if (due := taken == last).any():
             completed[due] = chain.filled[:, firsts]
 
-    sweeps = _SETTLING + burn_in + draws * spacing
+    sweeps = _SETTLING + (burn_in + draws) * spacing
     health = SamplerHealth("Metropolis within Gibbs", chain.moves.min(keepdims=True) / sweeps)
     return QuestionnaireDraws(roots.reshape(draws, -1), np.diff(ndtr(cuts)), completed, health)
 
@@ -63,9 +71,9 @@ def _started(codes: Array, weights: Array, sizes: Array, start: Array) -> Chain:
     for item, size in enumerate(sizes):
         shares = np.bincount(codes[item] + 1, weights, size + 1)[1:] + 1
         shares = shares / shares.sum()
-        below = np.cumsum(shares)
-        cuts[item, 1:size] = ndtri(below[:-1])
-        latent[item, :rows] = np.append(ndtri(below - shares / 2), 0)[codes[item]]
+        cuts[item, 1:size] = ndtri(np.cumsum(shares)[:-1])
+        density = np.exp(-(cuts[item, : size + 1] ** 2) / 2) / np.sqrt(2 * np.pi)
+        latent[item, :rows] = np.append(-np.diff(density) / shares, 0)[codes[item]]
     # A chain leaves a nearly singular matrix very slowly, and pairwise estimates often give one.
     ridge = items / (items + weights.sum())
     root = np.linalg.cholesky((1 - ridge) * start @ start.T + ridge * np.eye(items))
@@ -82,7 +90,16 @@ def _started(codes: Array, weights: Array, sizes: Array, start: Array) -> Chain:
     )
 
 
-def _schedule(codes: Array) -> tuple[int, int]:
-    """The sweeps before the first draw, and between two."""
-    answered = max(np.count_nonzero(codes >= 0, axis=1).min() / codes.shape[1], 0.2)
-    return round(40 / answered), 1
+def _schedule(chain: Chain, draws: int) -> tuple[int, int]:
+    """How many draws to discard first, and the sweeps between two.
+
+    A chain remembers for longer the less an item's answers reveal of its latent values, as with
+    rare answers and many gaps. In a larger sample its start is more standard errors away.
+    """
+    total = chain.weights.sum()
+    # The latent values start at their categories' means, whose variance is what is revealed.
+    revealed = np.array([chain.weights @ values**2 for values in chain.latent]) / max(total, 1)
+    least = revealed[revealed > 0].min(initial=1)
+    memory = min(1.5 / least**2, _LONGEST_MEMORY)
+    spacing = max(int(min(memory / 2, 2 * memory / draws)), 1)
+    return int((10 + memory * np.log(max(total / 50, 1))) / spacing), spacing

@@ -43,6 +43,11 @@ class QuestionnaireNull(NullModel):
         """The law in words, to follow "the items are"."""
 
     @property
+    def hypothesis(self) -> str:
+        """What a conclusion calls the law, at the start of a sentence."""
+        return f"The model in which the items are {self.label}"
+
+    @property
     @abstractmethod
     def copula(self) -> Copula:
         """The family of every pair of items. It is fitted to each pair's table."""
