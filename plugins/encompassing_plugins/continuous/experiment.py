@@ -13,10 +13,11 @@ from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import UntestableError
 from encompassing.experiments.experiment import Experiment, Posterior
 from encompassing.laws.atoms import Atoms
-from encompassing_plugins.continuous.base_measure import draws_on_the_line
-from encompassing_plugins.continuous.columns import numeric_column, require_a_shape
-from encompassing_plugins.continuous.grid import Grid, distinct, find_grid, past_heaps
 from encompassing_plugins.continuous.null import NormalLocationScale
+from encompassing_plugins.regression.intervals.base_measure import draws_on_the_line
+from encompassing_plugins.regression.intervals.columns import numeric_column, require_a_shape
+from encompassing_plugins.regression.intervals.grid import Grid, distinct
+from encompassing_plugins.regression.intervals.uneven_rounding import coarse_grid, ripple
 
 if TYPE_CHECKING:
     from encompassing.runner import EncompassingTest
@@ -41,6 +42,8 @@ class NormalExperiment(Experiment):
     grid: Grid | None
     #: Where ties are put down to rounding, how many values each distinct one stands for.
     ties: Array | None
+    #: The share of the variance that is due to a second rounding which no grid undoes.
+    ripple: float = 0.0
 
     @classmethod
     def of(
@@ -58,13 +61,13 @@ class NormalExperiment(Experiment):
         x = x / unit - median
         points, counts = distinct(x)
         ties = counts if detect_rounding and len(counts) < len(x) else None
-        grid = None if ties is None else find_grid(x)
-        grid = grid and past_heaps(grid, x)
-        observed = np.repeat(points, counts) if grid is None else grid.nearest(x)
+        grid = None if ties is None else coarse_grid(x)
+        observed = np.repeat(points, counts) if grid is None else np.sort(grid.shared(x))
+        rippled = 0.0 if grid is None else ripple(x, grid)
         offset = median - centre / unit
         observed += offset
         grid = grid and Grid(grid.origin + offset, grid.step)
-        return cls(null, observability, observed[None], len(x), centre, unit, grid, ties)
+        return cls(null, observability, observed[None], len(x), centre, unit, grid, ties, rippled)
 
     @property
     def footprint(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.components.functional import Functional
-from encompassing.errors import CompositionError
+from encompassing.errors import CompositionError, UntestableError
 from encompassing.experiments.experiment import Experiment, FiniteExperiment
 from encompassing.laws.atoms import Atoms
 from encompassing.validation import as_tuple, is_whole, satisfies
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: Distances below this are rounding error. It keeps their logarithm finite.
 LEAST_DISTANCE = 1e-15
+#: A second rounding is felt from this misfit times n, and explains up to this many times its own.
+_FELT, _EXPLAINED = 0.2, 6
 
 
 def unsuited(functional: Functional, test: EncompassingTest, needs: str) -> CompositionError:
@@ -69,6 +71,16 @@ class DistanceToNormal(Functional):
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         if not isinstance(experiment, NormalExperiment):
             raise unsuited(self, test, "NormalLocationScale() and TotalObservability()")
+        if experiment.ripple * experiment.n > _FELT:
+            weights = np.full((1, 1, experiment.n), 1 / experiment.n)
+            misfit = np.exp(self(Atoms(experiment.observed[None], weights), experiment).item())
+            if misfit < _EXPLAINED * (experiment.ripple + 1 / experiment.n):
+                raise UntestableError(
+                    "the values seem to have been rounded twice, in units that do not fit each "
+                    "other, and that alone could cause a rejection. Test them in their first "
+                    "units, or test only their smooth shape, with "
+                    "interval_test(SciPyNull(stats.norm), TotalObservability())."
+                )
         return ()
 
     def __call__(self, psi: Atoms, experiment: Experiment) -> Array:

@@ -5,6 +5,7 @@ import numpy as np
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
+from encompassing.components.stand_ins import stands_in_for
 from encompassing.errors import CompositionError, ParameterError
 from encompassing.validation import finite, is_finite, positive, satisfies
 
@@ -44,6 +45,7 @@ class NormalLocationScale(NullModel):
             )
         return _conjugate_draws(self.mean, self.weight, self.df * self.sd**2, self.df, size, rng)
 
+    @stands_in_for("prior", "sample")
     def posterior(self, mean: Array, variance: Array, n: int, draws: int, rng: Rng) -> Array:
         """Draw θ given the means and variances of samples of size n: (samples, draws, 2)."""
         weight = self.weight + n

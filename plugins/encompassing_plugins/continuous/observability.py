@@ -1,25 +1,29 @@
 """The map that hides nothing."""
 
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
 from encompassing.arrays import Array
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
+from encompassing.components.stand_ins import is_written_for
+from encompassing.errors import DataError
 from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import Experiment
 from encompassing.validation import instance_of
 from encompassing_plugins.continuous.experiment import NormalExperiment
 from encompassing_plugins.continuous.null import NormalLocationScale
+from encompassing_plugins.continuous.rounded import Rounded
+from encompassing_plugins.regression.intervals.columns import numeric_column
+from encompassing_plugins.regression.intervals.grid import Grid, find_grid
 
 
 @attrs.frozen
 class TotalObservability(ObservabilityMap):
     """X = ξ: section 2 of paper 1. The data are one column of numbers.
 
-    Under a normal null, ties on an even grid are taken for rounding unless `detect_rounding` is
-    false. Any other null takes the route that every map has.
+    Ties on a grid are taken for rounding, unless `detect_rounding` is false.
     """
 
     detect_rounding: bool = attrs.field(default=True, validator=instance_of(bool))
@@ -27,9 +31,28 @@ class TotalObservability(ObservabilityMap):
     def observe(self, latent: Array) -> Array:
         return latent
 
+    def reveals(self, outcomes: Array) -> tuple[Array, Array]:
+        return outcomes, outcomes
+
     def experiment(self, null: NullModel, data: Any) -> Experiment:
-        if isinstance(null, NormalLocationScale):
-            return NormalExperiment.of(null, self, data, self.detect_rounding)
+        if own := null.experiment(self, data):
+            return own
+        if not is_written_for(self, TotalObservability, "observe"):
+            return super().experiment(null, data)
+        if is_written_for(null, NormalLocationScale, "sample", "cdf"):
+            normal = cast(NormalLocationScale, null)
+            return NormalExperiment.of(normal, self, data, self.detect_rounding)
         # An improper prior refuses here in its own words, which do not blame the map.
         null.prior(1, stream(0))
-        return super().experiment(null, data)
+        # A subclass that chooses its own cells has said how ties count.
+        grid = _grid_of(data) if self.detect_rounding and not hasattr(self, "reduce") else None
+        return (super() if grid is None else Rounded(self, grid)).experiment(null, data)
+
+
+def _grid_of(data: Any) -> Grid | None:
+    """Only one column of numbers has a grid. The simulated route judges any other data."""
+    try:
+        values = numeric_column(data, "x")
+    except DataError:
+        return None
+    return find_grid(values) if values.size else None

@@ -39,7 +39,8 @@ class CensoringLaw:
         censor(lifetimes, self.times, survival, rng.random(lifetimes.shape), samples)
         return samples
 
-    def draw(self, shape: tuple[int, ...], rng: Rng) -> Array:
-        """Independent censoring times from the estimate itself."""
-        estimate = np.cumprod(self.outlasting / (self.outlasting + 1))
-        return self.times[np.searchsorted(-estimate, -rng.random(shape))]
+    def draw(self, shape: tuple[int, ...], rng: Rng, least: Array | float = -np.inf) -> Array:
+        """Independent censoring times from the estimate itself, each given that it reaches `least`."""
+        estimate = np.cumprod(np.append(1, self.outlasting / (self.outlasting + 1)))
+        uniform = rng.random(shape) * estimate[np.searchsorted(self.times, least)]
+        return self.times[np.searchsorted(-estimate[1:], -uniform)]

@@ -12,17 +12,15 @@ from encompassing.arrays import Array, Rng
 from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import UntestableError
 from encompassing.experiments.experiment import Experiment, Posterior
-from encompassing_plugins.continuous.base_measure import draws_on_the_line
-from encompassing_plugins.continuous.grid import distinct, find_grid
 from encompassing_plugins.lifetimes.censoring import CensoringLaw
 from encompassing_plugins.lifetimes.estimates import maximum_likelihood
 from encompassing_plugins.lifetimes.nulls import LifetimeModel, Sampler
-from encompassing_plugins.lifetimes.rounding import Rounding
+from encompassing_plugins.lifetimes.rounding import Rounding, above_zero, on_their_grid
+from encompassing_plugins.regression.intervals.base_measure import draws_on_the_line
+from encompassing_plugins.regression.intervals.grid import distinct
 
 if TYPE_CHECKING:
     from encompassing.runner import EncompassingTest
-
-_ENOUGH_FOR_A_GRID = 8
 
 
 @attrs.frozen(eq=False)
@@ -55,17 +53,11 @@ class CensoredExperiment(Experiment):
         event: Array,
         detect_rounding: bool,
     ) -> Self:
-        sample = np.column_stack([time, event])[np.lexsort([time, ~event])]
         event_times = len(distinct(time[event])[0])
-        # A few times lie on some coarse grid by chance, so there censored times have a say too.
-        evidence = event if event_times >= _ENOUGH_FOR_A_GRID else event | (time < time.max())
-        tied = event_times < event.sum()
-        grid = find_grid(time[evidence]) if detect_rounding and tied else None
-        rounding = None
-        if grid is None:
-            # An event at time 0 came before any time that could be recorded.
-            sample[(sample[:, 0] == 0) & (sample[:, 1] == 1), 0] = time[time > 0].min() / 2
-        else:
+        grid, time = on_their_grid(time, event) if detect_rounding else (None, time)
+        time = above_zero(time, event) if grid is None else time
+        sample, rounding = np.column_stack([time, event])[np.lexsort([time, ~event])], None
+        if grid is not None:
             rounding, sample = Rounding.of(null, sample, grid)
         censoring = CensoringLaw.of(sample)
         if rounding is not None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.null import NullModel
+from encompassing.components.stand_ins import follows_from
 from encompassing.errors import CompositionError
 from encompassing.validation import as_tuple, is_positive, satisfies
 
@@ -48,6 +49,7 @@ class LifetimeModel(NullModel):
     #: Whether the shape is unknown. Otherwise it is 1.
     free_shape: ClassVar[bool]
 
+    @follows_from("prior", "sample")
     @abstractmethod
     def posterior(self, samples: Array) -> Sampler:
         """The posterior of θ given each censored sample."""

@@ -8,13 +8,22 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
+from encompassing.components.stand_ins import is_written_for
 from encompassing.errors import CompositionError, DataError
 from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import Experiment
 from encompassing.validation import instance_of
-from encompassing_plugins.continuous.columns import numeric_column, refuse_any, require_a_shape
+from encompassing_plugins.continuous.rounded import Rounded
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment
 from encompassing_plugins.lifetimes.nulls import LifetimeModel
+from encompassing_plugins.lifetimes.recording import interval_experiment
+from encompassing_plugins.lifetimes.rounding import on_their_grid
+from encompassing_plugins.regression.intervals.columns import (
+    numeric_column,
+    refuse_any,
+    require_a_shape,
+)
+from encompassing_plugins.regression.intervals.likelihood import IntervalModel
 
 #: Past these, lifetimes simulated at the data's scale can overflow or underflow.
 _LONGEST_TIME = (1e-150, 1e150)
@@ -24,9 +33,9 @@ _LONGEST_TIME = (1e-150, 1e150)
 class RightCensoring(ObservabilityMap):
     """X = (min(T, C), T ≤ C), for a lifetime T and a censoring time C.
 
-    The data are the pair `(time, event)`, or an array with those two columns. `Exponential` and
-    `Weibull` leave the law of C free, and take ties on an even grid for rounding unless
-    `detect_rounding` is false. Any other null is a law of the pair (T, C).
+    The data are the pair `(time, event)`, or an array with those two columns. Ties on a grid are
+    taken for rounding unless `detect_rounding` is false. The built-in nulls leave the law of C
+    free, and any other is a law of the pair (T, C).
     """
 
     detect_rounding: bool = attrs.field(default=True, validator=instance_of(bool))
@@ -35,20 +44,46 @@ class RightCensoring(ObservabilityMap):
         lifetime, censoring = latent[..., 0], latent[..., 1]
         return np.stack([np.minimum(lifetime, censoring), lifetime <= censoring], axis=-1)
 
+    def reveals(self, outcomes: Array) -> tuple[Array, Array]:
+        return outcomes[:, 0], np.where(outcomes[:, 1], outcomes[:, 0], np.inf)
+
     def experiment(self, null: NullModel, data: Any) -> Experiment:
-        time, event = _checked(data)
+        time, event = checked(data, lifetimes=not isinstance(null, IntervalModel))
+        own = is_written_for(self, RightCensoring, "observe", "reveals")
+        if isinstance(null, IntervalModel):
+            # What an override would make of rounded times is unknown, so they stay as they are.
+            return interval_experiment(null, self, time, event, own and self.detect_rounding)
         if isinstance(null, LifetimeModel):
+            _require_compiled_route(self, null, own)
             return CensoredExperiment.of(null, self, time, event, self.detect_rounding)
         rng = stream(0)
         if null.sample(null.prior(1, rng), 1, rng).shape != (1, 1, 2):
             raise CompositionError(
-                f"{self!r} cannot work with {null!r}. Use Exponential(), Weibull(), or a null "
-                "that draws pairs of a lifetime and a censoring time."
+                f"{self!r} cannot work with {null!r}. Use Exponential(), Weibull(), a SciPyNull, or "
+                "a null that draws pairs of a lifetime and a censoring time."
             )
-        return super().experiment(null, np.column_stack([time, event]))
+        grid, time = on_their_grid(time, event) if own and self.detect_rounding else (None, time)
+        route = super() if grid is None else Rounded(self, grid)
+        return route.experiment(null, np.column_stack([time, event]))
 
 
-def _checked(data: Any) -> tuple[Array, Array]:
+def _require_compiled_route(observability: RightCensoring, null: LifetimeModel, own: bool) -> None:
+    """The fits and the censoring of this route are compiled, and call none of these methods."""
+    if not own:
+        raise CompositionError(
+            f"{type(observability).__name__} overrides how RightCensoring sees a lifetime, which "
+            f"the compiled test of {null!r} cannot follow. Use interval_test with "
+            "SciPyNull(stats.weibull_min, loc=0), and give the map both observe() and reveals()."
+        )
+    if not is_written_for(null, LifetimeModel, "sample", "cdf", "shape", "time_at"):
+        raise CompositionError(
+            f"{type(null).__name__} overrides its law, and the compiled test of censored times fits "
+            "only a Weibull's. Write the law as a SciPy family, and use interval_test with SciPyNull."
+        )
+
+
+def checked(data: Any, lifetimes: bool = True) -> tuple[Array, Array]:
+    """The times, and whether each is an event. Other values than `lifetimes` may be negative."""
     time, event = _two_columns(data)
     time, event = numeric_column(time, "time"), numeric_column(event, "event")
     if len(time) != len(event):
@@ -57,8 +92,9 @@ def _checked(data: Any) -> tuple[Array, Array]:
             "Give one event code for each time."
         )
     require_a_shape(time, "time")
-    refuse_any(time < 0, "time has negative values", "Times count from the start of follow-up.")
-    if not _LONGEST_TIME[0] <= time.max() <= _LONGEST_TIME[1]:
+    negative = lifetimes & (time < 0)
+    refuse_any(negative, "time has negative values", "Times count from the start of follow-up.")
+    if lifetimes and not _LONGEST_TIME[0] <= time.max() <= _LONGEST_TIME[1]:
         raise DataError(
             f"The longest time is {time.max():g}, and it must be between {_LONGEST_TIME[0]:g} and "
             f"{_LONGEST_TIME[1]:g}. Change the units, or correct that value."

@@ -12,17 +12,40 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing_plugins.continuous.grid import Grid
 from encompassing_plugins.lifetimes.estimates import maximum_likelihood
 from encompassing_plugins.lifetimes.nulls import LifetimeModel
+from encompassing_plugins.regression.intervals.grid import Grid, distinct, find_grid
+from encompassing_plugins.regression.intervals.uneven_rounding import coarse_grid
 
 #: How far past a recorded time its cell ends, in steps, when times are rounded up, off or down.
-_UP, _OFF, _DOWN = 0.0, 0.5, 1.0
+UP, OFF, DOWN = 0.0, 0.5, 1.0
 #: How far into its cell a censored subject was followed: to the middle if the cell holds
 #: censoring at any moment, and to the end if a tie always goes to the event.
 _FOLLOWED = (0.5, 1.0)
 #: A convention this far behind in the data's log-likelihood would hardly ever win in a replicate.
 _RULED_OUT = 12
+_ENOUGH_FOR_A_GRID = 8
+
+
+def on_their_grid(time: Array, event: Array) -> tuple[Grid | None, Array]:
+    """The grid to which times with tied events were rounded, and the times on it."""
+    event_times = len(distinct(time[event])[0])
+    if event_times == event.sum():
+        return None, time
+    # A few times lie on some coarse grid by chance, so there censored times have a say too.
+    evidence = event if event_times >= _ENOUGH_FOR_A_GRID else event | (time < time.max())
+    least, later = time.min(), time[evidence & (time > time.min())]
+    grid = find_grid(later) if len(np.unique(later)) >= _ENOUGH_FOR_A_GRID - 3 else None
+    # Software refuses a time of 0, so people record it as part of a step.
+    if grid and 0 < least < 0.85 * grid.step and abs(grid.nearest(np.zeros(1))) < 0.15 * grid.step:
+        time = np.where(time == least, 0, time)
+    grid = coarse_grid(time[evidence])
+    return grid, time if grid is None else grid.shared(time)
+
+
+def above_zero(time: Array, event: Array) -> Array:
+    """An event at time 0, in times that are not rounded, came before any that could be recorded."""
+    return np.where((time == 0) & event, time[time > 0].min() / 2, time)
 
 
 @attrs.frozen(eq=False)
@@ -43,9 +66,9 @@ class Rounding:
         lowest = lowest if lowest > 0.15 else 0.0
         recorded = np.column_stack([steps, sample[:, 1]])
         conventions = []
-        for past in (_UP, _OFF, _DOWN):
+        for past in (UP, OFF, DOWN):
             # A study that rounds up, or rounds off but never to 0, has no cell for a time of 0.
-            skipped = lowest == 0 and past != _DOWN and steps.min() > 0
+            skipped = lowest == 0 and past != DOWN and steps.min() > 0
             if (first := lowest + past + skipped) > 0:
                 middles = _inside_cells(recorded, first, skipped, 0.5)
                 theta = maximum_likelihood(null, middles)

@@ -122,4 +122,4 @@ def test_bad_data_are_refused(time, event, cause):
 
 def test_an_unknown_family_is_refused():
     with pytest.raises(enc.ParameterError, match="'exponential', 'weibull'"):
-        enc.lifetime_test(TIME, EVENT, family="gamma")
+        enc.lifetime_test(TIME, EVENT, family="gompertz")

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from encompassing_plugins.continuous.grid import find_grid, past_heaps
+from encompassing_plugins.regression.intervals.grid import find_grid
+from encompassing_plugins.regression.intervals.uneven_rounding import coarse_grid
 
 RNG = np.random.default_rng(0)
 HEIGHTS = RNG.normal(67, 3, 300)
@@ -41,9 +42,9 @@ def test_finds_no_grid_where_there_is_none(values):
 def test_preferred_digits_coarsen_the_grid(every):
     values = np.random.default_rng(1).normal(120, 15, 4000)
     values = np.r_[np.round(values[:2000]), every * np.round(values[2000:] / every)]
-    assert past_heaps(find_grid(values), values).step == pytest.approx(every)
+    assert coarse_grid(values).step == pytest.approx(every)
 
 
 def test_one_spike_is_no_preference():
     values = np.r_[np.round(10 * HEIGHTS), np.full(200, 670)]
-    assert past_heaps(find_grid(values), values).step == pytest.approx(1)
+    assert coarse_grid(values).step == pytest.approx(1)

@@ -14,8 +14,7 @@ _EXACT, _ROUNDED_AGAIN = 0.02, 0.25
 #: have a point of their own.
 _OBSERVATIONS_ON_GRID, _VALUES_ON_GRID = 0.95, 0.6
 _MOST_STEPS = 1e12
-#: Some grid points are preferred when their count is this many standard errors too high.
-_PREFERRED = 4
+_HALFWAY = 1e-3
 
 
 @attrs.frozen
@@ -36,6 +35,14 @@ class Grid:
         points *= self.step
         points += self.origin
         return points
+
+    def shared(self, values: Array) -> Array:
+        """As `nearest`, but values halfway between two points go to each in turn."""
+        steps = (values - self.origin) / self.step
+        halfway = np.flatnonzero(np.abs(steps % 1 - 0.5) < _HALFWAY)
+        halfway = halfway[steps[halfway].argsort(kind="stable")]
+        steps[halfway] += np.arange(len(halfway)) % 2 / 2 - 0.25
+        return self.origin + self.step * np.rint(steps)
 
 
 def find_grid(values: Array) -> Grid | None:
@@ -60,24 +67,6 @@ def find_grid(values: Array) -> Grid | None:
             if reached >= _VALUES_ON_GRID and held >= _OBSERVATIONS_ON_GRID:
                 return grid
     return None
-
-
-def past_heaps(grid: Grid, values: Array) -> Grid:
-    """Coarsen `grid` while every fifth or second point is preferred, as by those who round to 5.
-
-    Steps stay below the standard deviation, so a smooth density cannot look like a preference.
-    """
-    cells, counts = np.unique(grid.index(values), return_counts=True)
-    # One heap alone is a feature of the distribution.
-    counts[counts.argmax()] = np.sort(counts)[-2:].min()
-    for every in (5, 2):
-        heaps = np.bincount((cells % every).astype(int), counts)
-        excess = (every * heaps.max() - heaps.sum()) / np.sqrt((every - 1) * heaps.sum())
-        if excess > _PREFERRED and every * grid.step < values.std():
-            # Half a step keeps the points of the finer grid off the edges of even cells.
-            origin = grid.origin + (heaps.argmax() + (every % 2 == 0) / 2) * grid.step
-            return past_heaps(Grid(float(origin), every * grid.step), values)
-    return grid
 
 
 def distinct(values: Array) -> tuple[Array, Array]:

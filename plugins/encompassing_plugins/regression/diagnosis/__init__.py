@@ -1,0 +1,1 @@
+"""After the test of a regression: the kind of misfit, whether it matters, and its picture."""

@@ -1,0 +1,1 @@
+"""SciPy's continuous families as nulls."""

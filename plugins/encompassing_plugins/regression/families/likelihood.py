@@ -1,0 +1,219 @@
+"""The likelihood of a SciPy family, from its density and distribution function alone."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import attrs
+import numpy as np
+from scipy.special import ndtri
+
+from encompassing.arrays import Array
+from encompassing.errors import DataError
+from encompassing.numerics.newton import Peaks, maximise
+from encompassing_plugins.regression.intervals.likelihood import ORDERS, Likelihood, Rows
+from encompassing_plugins.regression.intervals.recording import inside
+from encompassing_plugins.regression.linear.likelihood import hermite_sums
+
+_STEP = 1e-7
+#: SciPy's own fit, which gives the start, sees this many quantiles.
+_QUANTILES = 200
+#: A shape that runs off to infinity, as t's does on normal data, stops at e to this power times
+#: its start.
+_WALL = 30.0
+_FARTHEST_SCORE = 38.0
+
+
+@attrs.frozen(eq=False)
+class FamilyLikelihood(Likelihood):
+    """A point holds each free parameter's move from `start`, in `units` or as a logarithm.
+
+    Where a parameter moves an end of the support, the outermost value counts as censored there.
+    Otherwise the likelihood would peak, or be infinite, with that value on the very edge.
+    """
+
+    #: This keeps the Hermite directions that the parameters do not stand in for.
+    least_share: ClassVar[float] = 0.5
+
+    family: Any
+    names: tuple[str, ...]
+    fixed: dict[str, float]
+    start: Array
+    #: 0 for a parameter that must be positive, and moves by its logarithm.
+    units: Array
+    #: Whether the support's lower and upper end depend on the free parameters.
+    moving_ends: tuple[bool, ...] = (False, False)
+    peak: Peaks = attrs.field(default=None)
+
+    @classmethod
+    def of(cls, family: Any, names: tuple[str, ...], fixed: dict[str, float], rows: Rows) -> Self:
+        typical = _typical_values(rows)
+        start = _first_fit(family, names, fixed, typical)
+        units = np.array([_unit(family, start | fixed, name, np.ptp(typical)) for name in names])
+        likelihood = cls(family, names, fixed, np.array([start[name] for name in names]), units)
+        origin = np.zeros((1, len(names)))
+        here, nearby = (family.support(**likelihood._arguments(origin + d)) for d in (0, 1e-3))
+        moving = tuple(bool(np.any(a != b)) for a, b in zip(here, nearby, strict=True))
+        likelihood = attrs.evolve(likelihood, moving_ends=moving)
+        peak = likelihood._climb(rows, origin, 1e-9, 200)
+        if not np.isfinite(peak.value[0]):
+            raise DataError(
+                f"Some values lie where the {family.name} family has no density: outside its "
+                f"support, ({np.min(here[0]):g}, {np.max(here[1]):g}), or on its edge. Correct "
+                "those values, give them as censored, or free loc."
+            )
+        return attrs.evolve(likelihood, peak=peak)
+
+    @property
+    def kinds(self) -> dict[str, slice]:  # type: ignore[override]
+        return {"shape": slice(min(max(len(self.names) + 2, 4), ORDERS))}
+
+    def fit(self, rows: Rows, tolerance: float = 0.05) -> Peaks:
+        return self._climb(rows, self.peak.point.repeat(len(rows.samples), axis=0), tolerance, 25)
+
+    def expand(self, rows: Rows, points: Array, which: Array) -> tuple[Array, Array, Array]:
+        """The curvature is the scores' outer product, which needs no second derivative."""
+        low, high, weights = self._ends(rows, which, self.moving_ends)
+        logs, scores = self._row_scores(low, high, weights, points)
+        weighted = weights[:, None] * scores
+        curvatures = weighted @ scores.transpose(0, 2, 1) + 1e-6 * np.eye(len(self.names))
+        return (weights * logs).sum(axis=1), weighted.sum(axis=2), curvatures
+
+    def values(self, rows: Rows, points: Array, which: Array) -> Array:
+        low, high, weights = self._ends(rows, which, self.moving_ends)
+        return (weights * self._logs(low, high, weights, points)).sum(axis=1)
+
+    def scores(self, rows: Rows, points: Array) -> tuple[Array, Array]:
+        low, high, weights = self._ends(rows, np.arange(len(points)), (False, False))
+        gradients = (weights[:, None] * self._row_scores(low, high, weights, points)[1]).sum(axis=2)
+        scores = np.zeros(rows.samples.shape)
+        scores[..., 1] = scores[..., 2] = self._normal_scores(low, np.isfinite(low), points)
+        wide = (low != high) & np.isfinite(high)
+        scores[wide, 2] = self._normal_scores(high, wide, points)[wide]
+        scores[np.isinf(low), 1], scores[np.isinf(high), 2] = -np.inf, np.inf
+        return gradients, hermite_sums(Rows.of(scores, weights))
+
+    def params(self, points: Array) -> Array:
+        logged = self.units == 0
+        return self.start * np.exp(points * logged) + self.units * points
+
+    def _climb(self, rows: Rows, start: Array, tolerance: float, steps: int) -> Peaks:
+        """A start under which a sample is impossible is first spread out until it is not."""
+        start, short = start.copy(), np.arange(len(start))
+        widening = np.array([{"loc": -0.1, "scale": 1.0}.get(name, 0.0) for name in self.names])
+        for size in 0.01 * 2.0 ** np.arange(10) if any(self.moving_ends) or len(start) == 1 else ():
+            short = short[~np.isfinite(self.values(rows, start[short], short))]
+            if not short.size:
+                break
+            start[short] += size * widening
+        return maximise(
+            lambda *at: self.expand(rows, *at),
+            start, tolerance, longest=1, wall=_WALL, most_steps=steps,
+        )  # fmt: skip
+
+    def _arguments(self, points: Array, samples: Any = slice(None)) -> dict[str, Any]:
+        return dict(zip(self.names, self.params(points).T[:, samples], strict=True)) | self.fixed
+
+    def _at(self, method: str, x: Array, where: Array, points: Array) -> Array:
+        """The family's `method` at the chosen entries of `x`, each under its sample's point."""
+        if not where.any():
+            return np.empty(0)
+        with np.errstate(all="ignore"):
+            arguments = self._arguments(points, where.nonzero()[0])
+            return np.asarray(getattr(self.family, method)(x[where], **arguments))
+
+    def _tail(self, x: Array, where: Array, upper: Array, points: Array) -> Array:
+        """The probability above each chosen `x` where `upper`, and below it elsewhere."""
+        tail = np.zeros(x.shape)
+        for method, chosen in (("sf", where & upper), ("cdf", where & ~upper)):
+            tail[chosen] = self._at(method, x, chosen, points)
+        return tail
+
+    def _is_upper(self, x: Array, points: Array) -> Array:
+        """Above the median, where the survival function keeps more digits."""
+        with np.errstate(all="ignore"):
+            return np.asarray(
+                x > np.reshape(self.family.ppf(0.5, **self._arguments(points)), (-1, 1))
+            )
+
+    def _logs(self, low: Array, high: Array, weights: Array, points: Array) -> Array:
+        """Each row's log-likelihood, or 0 where it has no weight."""
+        exact, wide = (low == high) & (weights > 0), (low != high) & (weights > 0)
+        logs = np.zeros(low.shape)
+        logs[exact] = self._at("logpdf", low, exact, points)
+        if wide.any():
+            upper = np.isinf(high) | self._is_upper(low, points)
+            tails = [self._tail(x, wide & np.isfinite(x), upper, points) for x in (low, high)]
+            tails[0][np.isinf(low) & upper] = 1
+            with np.errstate(divide="ignore"):
+                logs[wide] = np.log(np.abs(tails[0] - tails[1])[wide])
+        return np.where(np.isfinite(logs), logs, -np.inf)
+
+    def _row_scores(
+        self, low: Array, high: Array, weights: Array, at: Array
+    ) -> tuple[Array, Array]:
+        """Each row's log-likelihood, and its gradient: (samples, parameters, rows)."""
+        logs = self._logs(low, high, weights, at)
+        scores = np.empty((len(at), len(self.names), low.shape[1]))
+        with np.errstate(invalid="ignore"):
+            for column, step in enumerate(_STEP * np.eye(len(self.names))):
+                scores[:, column] = (self._logs(low, high, weights, at + step) - logs) / _STEP
+        return logs, np.where(np.isfinite(scores), scores, 0)
+
+    def _normal_scores(self, x: Array, where: Array, points: Array) -> Array:
+        upper = self._is_upper(x, points)
+        scores = np.zeros(x.shape)
+        scores[where] = ndtri(self._tail(x, where, upper, points)[where])
+        return np.nan_to_num(np.where(upper, -scores, scores)).clip(
+            -_FARTHEST_SCORE, _FARTHEST_SCORE
+        )
+
+    def _ends(self, rows: Rows, which: Array, opened: tuple[bool, ...]) -> tuple[Array, ...]:
+        low, high = (rows.samples[which, :, end] for end in (1, 2))
+        weights, exact = rows.weights[which % len(rows.weights)], low == high
+        if opened[0]:
+            low[exact & (low == high.min(axis=1, keepdims=True))] = -np.inf
+        if opened[1]:
+            high[exact & (high == low.max(axis=1, keepdims=True))] = np.inf
+        return low, high, weights
+
+
+def _typical_values(rows: Rows) -> Array:
+    """Quantiles of a value inside each interval."""
+    low, high = rows.samples[0, :, 1:].T
+    values, weights = inside(low, high), rows.weights[0] * (np.isfinite(low) | np.isfinite(high))
+    levels = np.linspace(0, 1, min(int(weights.sum()), _QUANTILES))
+    used = weights > 0
+    if not used.any() or (rows.samples[0, used, 1:] == rows.samples[0, used, 1:][0]).all():
+        raise DataError("The data do not vary, so they have no shape to test. Check the column.")
+    values = np.quantile(values[used], levels, weights=weights[used], method="inverted_cdf")
+    if np.ptp(values) <= 1e-6 * np.abs(values).max() and (low != high).all():
+        return values.mean() + (abs(values.mean()) or 1) * (levels - 0.5)
+    return np.asarray(values)
+
+
+def _first_fit(
+    family: Any, names: tuple[str, ...], fixed: dict[str, float], x: Array
+) -> dict[str, float]:
+    """SciPy's fit to those of `x` that a fixed location allows."""
+    if not names:
+        return {}
+    order = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    least = fixed.get("loc", -np.inf) + family.a * fixed.get("scale", np.inf if family.a else 1)
+    allowed = x[x > least] if np.isfinite(least) and (x > least).sum() > 1 else x
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            fitted = family.fit(allowed, **{f"f{name}": value for name, value in fixed.items()})
+    except (RuntimeError, ValueError) as error:
+        raise DataError(
+            f"The {family.name} family cannot be fitted to these data: {error} Check that they "
+            "lie in its support, and the parameters that are fixed."
+        ) from error
+    return dict(zip(order, map(float, fitted), strict=True))
+
+
+def _unit(family: Any, arguments: dict[str, float], name: str, reach: float) -> float:
+    """A natural step for a parameter, or 0 if the family allows it no other sign."""
+    if name == "loc":
+        return reach or 1.0
+    mirrored = family.support(**arguments | {name: -arguments[name]})
+    return 0.0 if np.isnan(mirrored[0]) else max(abs(arguments[name]), 1.0)

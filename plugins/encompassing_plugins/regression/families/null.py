@@ -1,0 +1,118 @@
+"""Any continuous SciPy family as a null."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+from scipy import stats
+
+from encompassing.arrays import Array, Rng
+from encompassing.components.stand_ins import stands_in_for
+from encompassing.errors import CompositionError, ParameterError, UntestableError
+from encompassing.results.result import EncompassingResult
+from encompassing.validation import is_finite
+from encompassing_plugins.regression.families.likelihood import FamilyLikelihood
+from encompassing_plugins.regression.intervals.likelihood import IntervalModel, Rows
+
+if TYPE_CHECKING:
+    from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
+
+
+@attrs.frozen(init=False, repr=False)
+class SciPyNull(IntervalModel):
+    """ξ follows `family`, with the parameters that are given by keyword held fixed.
+
+    θ is the others, in SciPy's order. The prior is flat in each, or in its logarithm where it must
+    be positive.
+    """
+
+    family: Any
+    fixed: tuple[tuple[str, float], ...]
+
+    def __init__(self, family: Any, fixed: Any = (), **held: float) -> None:
+        if not isinstance(family, stats.rv_continuous):
+            raise ParameterError(
+                "SciPyNull needs a continuous family that is not frozen, with any fixed parameters "
+                f"as keywords: SciPyNull(stats.gamma, loc=0), say. It got {type(family).__name__}."
+            )
+        self.__attrs_init__(family, tuple((dict(fixed) | held).items()))  # type: ignore[attr-defined]
+        for name, value in self.fixed:
+            if name not in self._names or not is_finite(value) or (name == "scale" and value <= 0):
+                raise ParameterError(
+                    f"SciPyNull cannot fix {name} at {value!r}. The parameters of {family.name} "
+                    f"are {', '.join(self._names)}. Each is a finite number, and scale is positive."
+                )
+
+    def __repr__(self) -> str:
+        held = "".join(f", {name}={value!r}" for name, value in self.fixed)
+        return f"{type(self).__name__}(stats.{self.family.name}{held})"
+
+    @property
+    def _names(self) -> list[str]:
+        return [*(self.family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(name for name in self._names if name not in dict(self.fixed))
+
+    def hypothesis(self) -> str:
+        held = " and ".join(f"{name} = {value:g}" for name, value in self.fixed)
+        return f"the variable follows SciPy's {self.family.name} family{held and f' with {held}'}"
+
+    def prior(self, size: int, rng: Rng) -> Array:
+        raise CompositionError(
+            f"{self!r} has a flat prior, and this test needs draws from the prior. "
+            "Use calibration=PosteriorPredictive() or FittedNull()."
+        )
+
+    def sample(self, theta: Array, n: int, rng: Rng) -> Array:
+        return self.family.rvs(size=(len(theta), n), random_state=rng, **self._arguments(theta))
+
+    def cdf(self, points: Array, theta: Array) -> Array:
+        return self.family.cdf(points, **self._arguments(theta))
+
+    @stands_in_for("sample", "prior", "cdf")
+    def likelihood(self, observed: Rows, thresholds: int) -> FamilyLikelihood:
+        if thresholds:
+            raise CompositionError(
+                f"Unknown thresholds let {self!r} fit any answers. Give them, with Brackets(cuts)."
+            )
+        return FamilyLikelihood.of(self.family, self.parameter_names, dict(self.fixed), observed)
+
+    def caveats(self, experiment: IntervalExperiment) -> Iterable[str]:
+        rows = experiment.rows(experiment.observed)
+        kinds = np.unique(rows.samples[0, rows.weights[0] > 0, 1:][:1000], axis=0)
+        few = len(kinds) <= len(self.parameter_names) + 1 and experiment.n <= 1000
+        if few or not experiment.metric.degrees_of_freedom["shape"]:
+            raise UntestableError(
+                f"the data take too few distinct values or brackets to test a family with "
+                f"{len(self.parameter_names)} free parameters. Fix some, or measure more finely."
+            )
+        return ()
+
+    def result(self, result: EncompassingResult) -> EncompassingResult:
+        return FamilyResult.extending(result)
+
+    def _arguments(self, theta: Array) -> dict[str, Any]:
+        return dict(zip(self.parameter_names, theta.T[..., None], strict=True)) | dict(self.fixed)
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class FamilyResult(EncompassingResult):
+    """The test of a `SciPyNull`, with its estimates."""
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The free parameters' estimates, by SciPy's names."""
+        names = self.experiment.null.parameter_names
+        return dict(zip(names, self.experiment.estimate().tolist(), strict=True))
+
+    def findings(self) -> str:
+        estimates = ", ".join(f"{name} = {value:.5g}" for name, value in self.parameters.items())
+        return estimates and f"Estimates: {estimates}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"parameters": self.parameters}

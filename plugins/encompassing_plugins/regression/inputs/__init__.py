@@ -1,0 +1,1 @@
+"""From a formula and a frame, or a fitted model, to a null, a map and their data."""

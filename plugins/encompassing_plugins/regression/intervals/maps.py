@@ -1,0 +1,125 @@
+"""Maps that show a latent number exactly, or only the interval that it lies in."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing.components.null import NullModel
+from encompassing.components.observability import ObservabilityMap
+from encompassing.components.stand_ins import is_written_for
+from encompassing.errors import CompositionError, ParameterError
+from encompassing.experiments.experiment import Experiment
+from encompassing.validation import as_tuple, instance_of, is_finite, satisfies
+from encompassing_plugins.regression.intervals.columns import numeric_column, refuse_any
+
+
+def _as_limit(limit: Any) -> Any:
+    return numeric_column(limit, "a limit") if np.ndim(limit) else limit
+
+
+def _shown(limit: Any) -> str:
+    return f"<{len(limit):,} limits>" if np.ndim(limit) else repr(limit)
+
+
+_is_limit = satisfies(
+    lambda limit: limit is None or np.ndim(limit) or is_finite(limit),
+    "None, a finite number, or one number a row",
+)
+
+
+@attrs.frozen(eq=False)
+class Censoring(ObservabilityMap):
+    """X is ξ held between `left` and `right`. Each limit is None, a number, or one number a row.
+
+    Ties on an even grid are taken for rounding, unless `detect_rounding` is false.
+    """
+
+    left: Any = attrs.field(default=None, converter=_as_limit, validator=_is_limit, repr=_shown)
+    right: Any = attrs.field(default=None, converter=_as_limit, validator=_is_limit, repr=_shown)
+    detect_rounding: bool = attrs.field(default=True, validator=instance_of(bool), kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        left, right = self._limits
+        if (np.ndim(left) and np.ndim(right) and len(left) != len(right)) or np.any(left >= right):
+            raise ParameterError(f"{self!r} needs each left limit to be below a right one.")
+
+    @property
+    def _limits(self) -> tuple[Any, Any]:
+        left, right = self.left, self.right
+        return -np.inf if left is None else left, np.inf if right is None else right
+
+    def observe(self, latent: Array) -> Array:
+        left, right = self._limits
+        return np.minimum(np.maximum(latent, left), right)
+
+    def reveals(self, outcomes: Array) -> tuple[Array, Array]:
+        left, right = self._limits
+        for wrong, side in (
+            (outcomes < left, "below its left"),
+            (outcomes > right, "above its right"),
+        ):
+            refuse_any(
+                wrong,
+                f"The outcome has values {side} limit",
+                "A censored value is recorded as the limit itself. Correct the limit or the values.",
+            )
+        return (
+            np.where(outcomes == left, -np.inf, outcomes),
+            np.where(outcomes == right, np.inf, outcomes),
+        )
+
+
+def _between(cuts: Any, numbers: Array) -> tuple[Array, Array]:
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+    numbers = numbers.astype(np.intp)
+    return edges.take(numbers, mode="clip"), edges[1:].take(numbers, mode="clip")
+
+
+@attrs.frozen
+class Thresholds(ObservabilityMap):
+    """X numbers, from 0, the interval between unknown thresholds α in which ξ falls."""
+
+    def observe(self, latent: Array, alpha: Array) -> Array:
+        return np.searchsorted(alpha, latent)
+
+    def reveals(self, outcomes: Array, alpha: Array) -> tuple[Array, Array]:
+        return _between(alpha, outcomes)
+
+
+def _increasing(cuts: tuple[Any, ...]) -> bool:
+    return len(cuts) > 0 and all(map(is_finite, cuts)) and bool((np.diff(cuts) > 0).all())
+
+
+@attrs.frozen
+class Brackets(ObservabilityMap):
+    """X numbers, from 0, the bracket (low, high] between known `cuts` in which ξ falls.
+
+    The first and the last bracket are open. If `counted`, the data are one count a bracket.
+    """
+
+    cuts: tuple[float, ...] = attrs.field(
+        converter=as_tuple, validator=satisfies(_increasing, "finite and strictly increasing")
+    )
+    counted: bool = attrs.field(default=False, validator=instance_of(bool), kw_only=True)
+
+    def observe(self, latent: Array) -> Array:
+        return np.searchsorted(self.cuts, latent)
+
+    def reveals(self, outcomes: Array) -> tuple[Array, Array]:
+        return _between(self.cuts, outcomes)
+
+    def experiment(self, null: NullModel, data: Any) -> Experiment:
+        if not self.counted:
+            return super().experiment(null, data)
+
+        from encompassing_plugins.regression.families.counts import CountsExperiment
+        from encompassing_plugins.regression.families.null import SciPyNull
+
+        if not (isinstance(null, SciPyNull) and is_written_for(self, Brackets, "observe")):
+            raise CompositionError(
+                f"{self!r} takes counts only under a SciPyNull, and with Brackets' own observe(). "
+                "Leave out counted=True, and give each observation's bracket."
+            )
+        return CountsExperiment.of_counts(null, self, data)

@@ -1,0 +1,67 @@
+"""The smooth misfit of points and intervals, and the test that is built on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, ClassVar, cast
+
+import attrs
+
+from encompassing.arrays import Array, Psi
+from encompassing.components.functional import Functional
+from encompassing.components.observability import ObservabilityMap
+from encompassing.errors import CompositionError
+from encompassing.experiments.experiment import Experiment
+from encompassing.laws.atoms import Atoms
+from encompassing.procedure.calibrations import FittedNull
+from encompassing.procedure.combinations import Largest
+from encompassing.procedure.large_sample import LargeSample
+from encompassing.runner import EncompassingTest
+from encompassing_plugins.dirichlet.bootstrap import BayesianBootstrap
+from encompassing_plugins.dirichlet.bptv import ManifestExpectation
+from encompassing_plugins.divergences.shift import Shift
+from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
+
+if TYPE_CHECKING:
+    from encompassing_plugins.regression.intervals.likelihood import IntervalModel
+
+
+@attrs.frozen
+class IntervalMisfit(Functional):
+    """The score statistic of each kind of misfit, at the null's closest member to ψ_X.
+
+    A regression has three outputs: the error's shape, its spread, and the mean. A family has the
+    shape alone.
+    """
+
+    measures_misfit: ClassVar[bool] = True
+
+    def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
+        if not isinstance(experiment, IntervalExperiment):
+            raise CompositionError(
+                f"IntervalMisfit() needs LatentRegression or SciPyNull as the null, got "
+                f"{test.null!r}. Change the null, or choose another functional."
+            )
+        return ()
+
+    def __call__(self, psi: Psi, experiment: Experiment) -> Array:
+        intervals = cast(IntervalExperiment, experiment)
+        rows, likelihood = intervals.weighted(psi), intervals.likelihood
+        sums = intervals.metric.left(*likelihood.scores(rows, likelihood.fit(rows).point))
+        batch = (psi.weights if isinstance(psi, Atoms) else psi).shape[:2]
+        return intervals.metric.squares(sums).reshape(*batch, -1) / experiment.n
+
+
+def interval_test(null: IntervalModel, observability: ObservabilityMap) -> EncompassingTest:
+    """Compose the test of a `LatentRegression` or a `SciPyNull`, seen by a map with `reveals`."""
+    return EncompassingTest(
+        null=null,
+        alternative=BayesianBootstrap(),
+        observability=observability,
+        bptv=ManifestExpectation(),
+        functional=IntervalMisfit(),
+        divergence=Shift(),
+        evaluation=LargeSample(),
+        calibration=FittedNull(),
+        combination=Largest(null.levels),
+    )

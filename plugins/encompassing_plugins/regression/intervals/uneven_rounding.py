@@ -1,0 +1,113 @@
+"""Rounding that no one grid describes: heaps, mixed precision, or a second rounding.
+
+Each such value lies in an interval of its own width. All of them fit inside the cells of a coarser
+grid, and on that grid the data are evenly rounded again.
+"""
+
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing_plugins.regression.intervals.grid import Grid, distinct, find_grid
+
+#: Every how many steps a point may be preferred or avoided. Products of these follow in turn.
+_PERIODS = (5, 2, 3, 7)
+#: Standard errors by which those points must stand out, and then without the one that does most.
+_STANDS_OUT, _WITHOUT_THE_LARGEST = 3.5, 2.0
+#: The most of the evidence that one point may hold.
+_ONE_POINT = 0.7
+#: In standard deviations. Past these, a smooth density could pass for a preference.
+_WIDEST_STEP, _WIDEST_PERIOD = 0.65, 2.5
+_MOST_CELLS = 20_000
+#: In cycles a standard deviation, and in multiples of the usual power.
+_SLOWEST_RIPPLE, _LINE = 0.7, 12
+#: A count less what a cubic through its four neighbours expects, and that difference's variance.
+_CONTRAST = np.array([1, -4, 6, -4, 1]) / 6
+_VARIANCE = np.square(_CONTRAST).sum()
+
+
+def coarse_grid(values: Array) -> Grid | None:
+    """The finest grid on which `values` are evenly rounded, or None if they are not rounded."""
+    grid = find_grid(values) or _grid_of_heaps(values)
+    spread = _spread(values)
+    while grid and (coarser := _past_heaps(grid, grid.shared(values), spread)):
+        grid = coarser
+    return grid
+
+
+def ripple(values: Array, coarse: Grid) -> float:
+    """The share of the variance by which a second rounding displaces values, if no grid undoes it.
+
+    Whole centimetres in whole inches come two or three to a cell, in a pattern that never repeats.
+    It shows as a line in the spectrum of the counts, off every multiple of the `coarse` frequency.
+    """
+    fine, spread = find_grid(values), _spread(values)
+    if fine is None:
+        return 0.0
+    counts = _counts(fine, values)[0]
+    size = 1 << (16 * len(counts)).bit_length()
+    frequencies, powers = (
+        np.fft.rfftfreq(size),
+        np.abs(np.fft.rfft(counts, size)) ** 2 / len(values),
+    )
+    band = frequencies * spread > _SLOWEST_RIPPLE * fine.step
+    if not band.any():
+        return 0.0
+    line, period = np.where(band, powers, 0).argmax(), round(coarse.step / fine.step)
+    undone = round(frequencies[line] * period) / period
+    if powers[line] < _LINE * max(np.median(powers[band]), 1) or (
+        undone > 0 and powers[line] - powers[min(round(undone * size), size // 2)] < _LINE / 2
+    ):
+        return 0.0
+    return float(
+        powers[line] / len(values) / 2 * (fine.step / np.pi / frequencies[line] / spread) ** 2
+    )
+
+
+def _counts(grid: Grid, values: Array) -> tuple[Array, float]:
+    """How many values are at each point in turn, wild ones aside, and the first of those points."""
+    steps = grid.index(values)
+    steps = steps[np.abs(steps - np.quantile(steps, 0.5, method="lower")) < _MOST_CELLS]
+    return np.bincount((steps - steps.min()).astype(int)), grid.origin + steps.min() * grid.step
+
+
+def _spread(values: Array) -> float:
+    """A standard deviation that one wild value does not inflate."""
+    return float(values.clip(*np.quantile(values, (0.01, 0.99))).std())
+
+
+def _grid_of_heaps(values: Array) -> Grid | None:
+    """Where some values are exact and others rounded, the ties alone show the grid."""
+    points, counts = distinct(values)
+    for least in (2, 3, 5, 10, 30, 100):
+        heaps = counts >= least
+        if heaps.sum() < 3:
+            break
+        grid = find_grid(points[heaps].repeat(counts[heaps]))
+        # Three points always lie near some fine grid, so the heaps must be neighbours on theirs.
+        neighbours = grid and np.median(np.diff(grid.index(points[heaps]))) <= 2
+        if grid and neighbours and grid.step <= _WIDEST_PERIOD * _spread(values):
+            return grid
+    return None
+
+
+def _past_heaps(grid: Grid, values: Array, spread: float) -> Grid | None:
+    """The grid whose cells hold one period each, if every so many points stand out."""
+    counts, least = _counts(grid, values)
+    if grid.step > _WIDEST_STEP * spread or len(counts) <= len(_CONTRAST):
+        return None
+    excess = np.convolve(counts, _CONTRAST, "valid")
+    usual = np.convolve(counts, np.array([1, 2, 2, 2, 1]) / 8, "valid")
+    strongest, coarser = _STANDS_OUT, None
+    for period in (each for each in _PERIODS if each * grid.step <= _WIDEST_PERIOD * spread):
+        for first in range(min(period, len(excess))):
+            # Of every second point, one set is preferred just as the other is avoided.
+            some = excess[first::period]
+            error = np.sqrt((_VARIANCE + (period == 2) * 2 / 3) * usual[first::period].sum() + 1)
+            sign = 1 if period == 2 else np.sign(some.sum())
+            evidence, largest = sign * some.sum() / error, (sign * some).max() / error
+            # One heap alone is a feature of the distribution.
+            several = largest < min(evidence - _WITHOUT_THE_LARGEST, _ONE_POINT * evidence)
+            if evidence > strongest and several:
+                origin = least + (2 + first) * grid.step
+                strongest, coarser = evidence, Grid(float(origin), period * grid.step)
+    return coarser

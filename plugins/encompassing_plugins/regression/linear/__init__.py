@@ -1,0 +1,1 @@
+"""The latent linear regression: its error laws, likelihood and compiled kernel."""

@@ -1,0 +1,176 @@
+"""The latent regression as a null."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array, Rng
+from encompassing.components.observability import ObservabilityMap
+from encompassing.components.stand_ins import stands_in_for
+from encompassing.errors import CompositionError, DataError, ParameterError
+from encompassing.limits import MAX_RESPONDENTS, require_at_most
+from encompassing.results.text import counted, short_label
+from encompassing.validation import instance_of, satisfies
+from encompassing_plugins.regression.intervals.columns import refuse_any
+from encompassing_plugins.regression.intervals.likelihood import IntervalModel, Rows
+from encompassing_plugins.regression.linear import identification
+from encompassing_plugins.regression.linear.errors import ERRORS, ErrorLaw
+from encompassing_plugins.regression.linear.likelihood import SHAPE, LinearLikelihood
+from encompassing_plugins.regression.linear.near_separation import (
+    NearlySeparatedExperiment,
+    is_nearly_separated,
+)
+from encompassing_plugins.regression.linear.tabulation import tabulated
+
+if TYPE_CHECKING:
+    from encompassing.results.result import EncompassingResult
+    from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
+
+MAX_COVARIATES = 500
+#: An error of skewness 1 moves the mean of H3 by a sixth of its variance. Below this
+#: noncentrality, the test would find even that error less than one time in eight.
+_LEAST_NONCENTRALITY = 0.7
+
+
+def _as_matrix(covariates: Any) -> Array:
+    try:
+        matrix = np.require(covariates, float, ["C", "W", "E"])
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"The covariates must be numbers ({error}). Code each category as a column of 0 and 1."
+        ) from error
+    if matrix.ndim not in (1, 2) or not len(matrix):
+        raise DataError(f"The covariates must have one row an observation, got {matrix.shape}.")
+    return matrix[:, None] if matrix.ndim == 1 else matrix
+
+
+@attrs.frozen(eq=False)
+class LatentRegression(IntervalModel):
+    """ξ = intercept + x'β + σ ε for each row x of `covariates`, with a flat prior on (β/σ, 1/σ).
+
+    `error` is "normal", "logistic", "extreme-value", or a frozen SciPy distribution with a smooth
+    density on the whole line. θ is the intercept, if there is one, then β and σ. A map that cannot
+    show σ has it at 1, and unknown thresholds take the intercept's place.
+    """
+
+    widens_rounded: ClassVar[bool] = False
+    #: For the shape, the spread and the mean.
+    levels: ClassVar[tuple[float, ...]] = (0.966, 0.988, 0.991)
+
+    covariates: Array = attrs.field(
+        converter=_as_matrix, repr=lambda x: "<{:,} x {}>".format(*x.shape)
+    )
+    error: Any = attrs.field(
+        default="normal",
+        validator=satisfies(
+            lambda error: (
+                error in ERRORS if isinstance(error, str) else isinstance(error, ErrorLaw)
+            ),
+            f"one of {', '.join(map(repr, ERRORS))}, or a frozen SciPy distribution",
+        ),
+    )
+    names: tuple[str, ...] = attrs.field(
+        default=attrs.Factory(
+            lambda self: [f"x{j + 1}" for j in range(self.covariates.shape[1])], takes_self=True
+        ),
+        converter=lambda names: tuple(map(str, names)),
+        repr=False,
+        kw_only=True,
+    )
+    intercept: bool = attrs.field(default=True, validator=instance_of(bool), kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        rows, count = self.covariates.shape
+        require_at_most(rows, MAX_RESPONDENTS, "rows", "Test a random subsample.")
+        require_at_most(count, MAX_COVARIATES, "covariates", "Use fewer, or merge categories.")
+        if len(self.names) != count:
+            raise ParameterError(
+                f"LatentRegression has {len(self.names)} names for {count} columns."
+            )
+        for column in np.flatnonzero(~np.isfinite(self.covariates.sum(axis=0))):
+            refuse_any(
+                ~np.isfinite(self.covariates[:, column]),
+                f"The covariate {short_label(self.names[column])!r} has missing or infinite values",
+                "Correct or drop those rows.",
+            )
+        if not isinstance(self.error, str) and not tabulated(self.error).faithful:
+            raise ParameterError(
+                "LatentRegression needs an error whose density is smooth and positive on the whole "
+                "line, centred near 0 and with a spread near 1, such as stats.t(5)."
+            )
+
+    @property
+    def law(self) -> ErrorLaw:
+        return ERRORS[self.error] if isinstance(self.error, str) else self.error
+
+    def hypothesis(self) -> str:
+        error = f"one {self.error} law" if isinstance(self.error, str) else "the given law"
+        covariates = counted(len(self.names), "covariate")
+        return f"the latent variable is linear in {covariates}, with an error of {error} throughout"
+
+    def prior(self, size: int, rng: Rng) -> Array:
+        raise CompositionError(
+            "LatentRegression has a flat prior, and this test needs draws from the prior. "
+            "Use calibration=PosteriorPredictive() or FittedNull()."
+        )
+
+    def sample(self, theta: Array, n: int, rng: Rng) -> Array:
+        self._require_rows(n)
+        latent = self.law.rvs(size=(len(theta), n), random_state=rng)
+        latent *= theta[:, -1:]
+        first = theta.shape[1] - 1 - len(self.names)
+        latent += theta[:, :first].sum(axis=1, keepdims=True)
+        latent += theta[:, first:-1] @ self.covariates.T
+        return latent
+
+    @stands_in_for("sample", "prior", "cdf")
+    def likelihood(self, observed: Rows, thresholds: int) -> LinearLikelihood:
+        self._require_rows(observed.samples.shape[1])
+        identification.require_variation(observed, len(self.names) + max(thresholds, 1) + 1)
+        centred = self.intercept or thresholds > 0
+        products = identification.require_own_information(self.covariates, self.names, centred)
+        fitted = LinearLikelihood.of(
+            self.covariates, self.intercept, self.law, observed, thresholds
+        )
+        identification.require_a_maximum(fitted, observed, self.names, products)
+        return fitted
+
+    def experiment(self, observability: ObservabilityMap, data: Any) -> IntervalExperiment:
+        usual = super().experiment(observability, data)
+        return NearlySeparatedExperiment.like(usual) if is_nearly_separated(usual) else usual
+
+    def caveats(self, experiment: IntervalExperiment) -> Iterable[str]:
+        metric, likelihood = experiment.metric, cast(LinearLikelihood, experiment.likelihood)
+        if not any(metric.degrees_of_freedom.values()):
+            raise DataError(
+                "The model is saturated: it has a parameter for each share that the data can "
+                "show, so it fits under any error law and there is nothing to test. Add a "
+                "covariate that takes many values."
+            )
+        if experiment.n * metric.variances[SHAPE.start] / 36 < _LEAST_NONCENTRALITY:
+            yield (
+                "No covariate moves the index enough to show the error's shape in this many rows, "
+                "so the test has almost no power against asymmetry or heavy tails. A large "
+                "p-value is no support for the error law."
+            )
+        if not likelihood.scaled and likelihood.thresholds < 2:
+            yield (
+                "Binary data cannot wholly separate a wrong index from a wrong error law: each "
+                "can pass for the other."
+            )
+
+    def result(self, result: EncompassingResult) -> EncompassingResult:
+        from encompassing_plugins.regression.result import RegressionResult
+
+        return RegressionResult.extending(result)
+
+    def _require_rows(self, n: int) -> None:
+        if n != len(self.covariates):
+            raise DataError(
+                f"LatentRegression has covariates for {len(self.covariates):,} rows, and is asked "
+                f"for {n:,}. Give one outcome for each row."
+            )
