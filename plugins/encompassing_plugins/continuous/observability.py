@@ -46,7 +46,9 @@ class TotalObservability(ObservabilityMap):
         null.prior(1, stream(0))
         # A subclass that chooses its own cells has said how ties count.
         grid = _grid_of(data) if self.detect_rounding and not hasattr(self, "reduce") else None
-        return (super() if grid is None else Rounded(self, grid)).experiment(null, data)
+        if grid is None:
+            return super().experiment(null, data)
+        return Rounded(self, grid).experiment(null, data)
 
 
 def _grid_of(data: Any) -> Grid | None:

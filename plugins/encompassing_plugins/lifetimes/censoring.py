@@ -40,7 +40,7 @@ class CensoringLaw:
         return samples
 
     def draw(self, shape: tuple[int, ...], rng: Rng, least: Array | float = -np.inf) -> Array:
-        """Independent censoring times from the estimate itself, each given that it reaches `least`."""
+        """Independent times from the estimate itself, each given that it reaches `least`."""
         estimate = np.cumprod(np.append(1, self.outlasting / (self.outlasting + 1)))
         uniform = rng.random(shape) * estimate[np.searchsorted(self.times, least)]
         return self.times[np.searchsorted(-estimate[1:], -uniform)]

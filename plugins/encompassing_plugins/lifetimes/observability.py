@@ -59,12 +59,14 @@ class RightCensoring(ObservabilityMap):
         rng = stream(0)
         if null.sample(null.prior(1, rng), 1, rng).shape != (1, 1, 2):
             raise CompositionError(
-                f"{self!r} cannot work with {null!r}. Use Exponential(), Weibull(), a SciPyNull, or "
-                "a null that draws pairs of a lifetime and a censoring time."
+                f"{self!r} cannot work with {null!r}. Use Exponential(), Weibull(), a SciPyNull, "
+                "or a null that draws pairs of a lifetime and a censoring time."
             )
         grid, time = on_their_grid(time, event) if own and self.detect_rounding else (None, time)
-        route = super() if grid is None else Rounded(self, grid)
-        return route.experiment(null, np.column_stack([time, event]))
+        pairs = np.column_stack([time, event])
+        if grid is None:
+            return super().experiment(null, pairs)
+        return Rounded(self, grid).experiment(null, pairs)
 
 
 def _require_compiled_route(observability: RightCensoring, null: LifetimeModel, own: bool) -> None:
@@ -77,8 +79,8 @@ def _require_compiled_route(observability: RightCensoring, null: LifetimeModel, 
         )
     if not is_written_for(null, LifetimeModel, "sample", "cdf", "shape", "time_at"):
         raise CompositionError(
-            f"{type(null).__name__} overrides its law, and the compiled test of censored times fits "
-            "only a Weibull's. Write the law as a SciPy family, and use interval_test with SciPyNull."
+            f"{type(null).__name__} overrides its law, and the compiled test of censored times "
+            "fits only a Weibull. Write the law as a SciPy family, and use a SciPyNull."
         )
 
 

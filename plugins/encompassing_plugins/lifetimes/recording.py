@@ -33,7 +33,8 @@ class CensoredRecording(Recording):
 
     def describe(self) -> str:
         rounded = f"recorded in steps of {self.grid.step:.3g}, " if self.grid else ""
-        return f"{rounded}with {f'{(~self.event).sum():,}' if not self.event.all() else 'none'} censored"
+        censored = "none" if self.event.all() else f"{(~self.event).sum():,}"
+        return f"{rounded}with {censored} censored"
 
     def conventions(self) -> Iterator[Self]:
         """The ways of rounding that could have given these times."""

@@ -38,7 +38,7 @@ class SciPyNull(IntervalModel):
                 "SciPyNull needs a continuous family that is not frozen, with any fixed parameters "
                 f"as keywords: SciPyNull(stats.gamma, loc=0), say. It got {type(family).__name__}."
             )
-        self.__attrs_init__(family, tuple((dict(fixed) | held).items()))  # type: ignore[attr-defined]
+        self.__attrs_init__(family, tuple((dict(fixed) | held).items()))
         for name, value in self.fixed:
             if name not in self._names or not is_finite(value) or (name == "scale" and value <= 0):
                 raise ParameterError(

@@ -18,7 +18,7 @@ _INDEPENDENT = ("nonrobust", "hc0", "hc1", "hc2", "hc3")
 
 def from_fitted(fitted: Any) -> Problem:
     """The fitted model's data and family. Its coefficients are found again."""
-    source = getattr(fitted, "model", None)
+    source: Any = getattr(fitted, "model", None)
     model, error = _family(fitted, source)
     _require_plain(fitted, source)
     column = pd.Series(np.ravel(source.endog), name=str(source.endog_names))
@@ -26,7 +26,7 @@ def from_fitted(fitted: Any) -> Problem:
         outcome = attrs.evolve(outcomes.ordered(column), categories=tuple(map(str, source.labels)))
     else:
         outcome = outcomes.binary(column)
-    design = np.empty((len(column), 0)) if source.exog is None else np.asarray(source.exog, float)
+    design = np.empty((len(column), 0)) if source.exog is None else np.asarray(source.exog)
     ones = np.flatnonzero((design == 1).all(axis=0))[:1]
     null = LatentRegression(
         np.delete(design, ones, axis=1),

@@ -24,7 +24,7 @@ def _shown(limit: Any) -> str:
 
 
 _is_limit = satisfies(
-    lambda limit: limit is None or np.ndim(limit) or is_finite(limit),
+    lambda limit: limit is None or np.ndim(limit) > 0 or is_finite(limit),
     "None, a finite number, or one number a row",
 )
 
@@ -56,15 +56,9 @@ class Censoring(ObservabilityMap):
 
     def reveals(self, outcomes: Array) -> tuple[Array, Array]:
         left, right = self._limits
-        for wrong, side in (
-            (outcomes < left, "below its left"),
-            (outcomes > right, "above its right"),
-        ):
-            refuse_any(
-                wrong,
-                f"The outcome has values {side} limit",
-                "A censored value is recorded as the limit itself. Correct the limit or the values.",
-            )
+        remedy = "A censored value is recorded as its limit. Correct the limit or the values."
+        refuse_any(outcomes < left, "The outcome has values below its left limit", remedy)
+        refuse_any(outcomes > right, "The outcome has values above its right limit", remedy)
         return (
             np.where(outcomes == left, -np.inf, outcomes),
             np.where(outcomes == right, np.inf, outcomes),

@@ -87,7 +87,7 @@ class ReportedIntervals(ObservabilityMap):
         if len(self.edges) == 1:
             numbers = self.edges[0, 1:].searchsorted(latent)
         else:
-            numbers = sum(latent > cuts[self.schemes] for cuts in self.edges.T[1:-1])
+            numbers = np.sum([latent > cuts[self.schemes] for cuts in self.edges.T[1:-1]], axis=0)
         ends = self.edges[self.schemes, np.stack([numbers, numbers + 1])]
         return np.where(self.exact[self.schemes, numbers], latent, ends).T
 

@@ -43,7 +43,7 @@ def require_own_information(covariates: Array, names: Sequence[str], centred: bo
         )
     origin, per_unit = standardisation(covariates, centred)
     standard = ((block - origin) * per_unit for block in blocks(covariates))
-    products = sum(block.T @ block for block in standard) / len(covariates)
+    products = np.asarray(sum(block.T @ block for block in standard)) / len(covariates)
     for last in range(len(products)):
         weights = np.linalg.solve(products[:last, :last], products[:last, last])
         if products[last, last] - weights @ products[:last, last] < _OWN_VARIANCE:
@@ -52,7 +52,7 @@ def require_own_information(covariates: Array, names: Sequence[str], centred: bo
                 f"The covariates are collinear: {_named(names, [last])} is a linear function of "
                 f"{others}. Drop one of them."
             )
-    return np.asarray(products)
+    return products
 
 
 def require_a_maximum(

@@ -34,7 +34,7 @@ _SHIFT, _FIRST_PIECE = 52 - PIECE_BITS, 1023 << PIECE_BITS
 def _curve(table: Array, curve: int, u: float) -> tuple[float, float, float]:
     """A tabulated curve at u, and its first two derivatives."""
     distance, side = abs(u) + 1, np.uint64(u < 0)
-    leading = min(np.float64(distance).view(np.int64) >> _SHIFT, _FIRST_PIECE + PIECES - 1)
+    leading = min(int(np.float64(distance).view(np.int64) >> _SHIFT), _FIRST_PIECE + PIECES - 1)
     t = distance - np.int64(leading << _SHIFT).view(np.float64)
     which, piece = np.uint64(curve), np.uint64(max(leading - _FIRST_PIECE, 0))
     value, slope, bend = table[which, side, piece, TERMS - 1], 0.0, 0.0

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
 
 MAX_COVARIATES = 500
+_ERRORS_ALLOWED = f"one of {', '.join(map(repr, ERRORS))}, or a frozen SciPy distribution"
 #: An error of skewness 1 moves the mean of H3 by a sixth of its variance. Below this
 #: noncentrality, the test would find even that error less than one time in eight.
 _LEAST_NONCENTRALITY = 0.7
@@ -48,6 +49,18 @@ def _as_matrix(covariates: Any) -> Array:
     return matrix[:, None] if matrix.ndim == 1 else matrix
 
 
+def _size(matrix: Array) -> str:
+    return f"<{len(matrix):,} x {matrix.shape[1]}>"
+
+
+def _as_names(names: Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(str, names))
+
+
+def _is_error(error: object) -> bool:
+    return error in ERRORS if isinstance(error, str) else isinstance(error, ErrorLaw)
+
+
 @attrs.frozen(eq=False)
 class LatentRegression(IntervalModel):
     """ξ = intercept + x'β + σ ε for each row x of `covariates`, with a flat prior on (β/σ, 1/σ).
@@ -61,27 +74,15 @@ class LatentRegression(IntervalModel):
     #: For the shape, the spread and the mean.
     levels: ClassVar[tuple[float, ...]] = (0.966, 0.988, 0.991)
 
-    covariates: Array = attrs.field(
-        converter=_as_matrix, repr=lambda x: "<{:,} x {}>".format(*x.shape)
-    )
-    error: Any = attrs.field(
-        default="normal",
-        validator=satisfies(
-            lambda error: (
-                error in ERRORS if isinstance(error, str) else isinstance(error, ErrorLaw)
-            ),
-            f"one of {', '.join(map(repr, ERRORS))}, or a frozen SciPy distribution",
-        ),
-    )
-    names: tuple[str, ...] = attrs.field(
-        default=attrs.Factory(
-            lambda self: [f"x{j + 1}" for j in range(self.covariates.shape[1])], takes_self=True
-        ),
-        converter=lambda names: tuple(map(str, names)),
-        repr=False,
-        kw_only=True,
-    )
+    covariates: Array = attrs.field(converter=_as_matrix, repr=_size)
+    error: Any = attrs.field(default="normal", validator=satisfies(_is_error, _ERRORS_ALLOWED))
+    #: What results and messages call the covariates.
+    names: tuple[str, ...] = attrs.field(converter=_as_names, repr=False, kw_only=True)
     intercept: bool = attrs.field(default=True, validator=instance_of(bool), kw_only=True)
+
+    @names.default
+    def _numbered(self) -> list[str]:
+        return [f"x{column + 1}" for column in range(self.covariates.shape[1])]
 
     def __attrs_post_init__(self) -> None:
         rows, count = self.covariates.shape

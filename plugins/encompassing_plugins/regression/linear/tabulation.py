@@ -4,7 +4,7 @@ Each side of zero is cut where 1 + |u| doubles, and each such octave into equal 
 holds a polynomial in the distance from its inner end, good to about thirteen digits.
 """
 
-from functools import lru_cache
+from functools import cache
 
 import attrs
 import numpy as np
@@ -67,10 +67,13 @@ class Tabulation:
 
 
 def tabulated(law: ErrorLaw) -> Tabulation:
-    return _remembered(law) if law in ERRORS.values() else Tabulation.of(law)
+    name = next((name for name, built_in in ERRORS.items() if built_in is law), None)
+    return Tabulation.of(law) if name is None else _built_in(name)
 
 
-_remembered = lru_cache(Tabulation.of)
+@cache
+def _built_in(name: str) -> Tabulation:
+    return Tabulation.of(ERRORS[name])
 
 
 def _expanded(pieces: Array, t: Array | float) -> tuple[Array, Array, Array]:
