@@ -11,11 +11,12 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.components.functional import Functional
-from encompassing.errors import CompositionError, UntestableError
+from encompassing.errors import UntestableError
 from encompassing.experiments.experiment import Experiment, FiniteExperiment
 from encompassing.laws.atoms import Atoms
 from encompassing.validation import as_tuple, is_whole, satisfies
 from encompassing_plugins.continuous.experiment import NormalExperiment
+from encompassing_plugins.regression.intervals.misfit import unsuited
 
 if TYPE_CHECKING:
     from encompassing.runner import EncompassingTest
@@ -24,14 +25,6 @@ if TYPE_CHECKING:
 LEAST_DISTANCE = 1e-15
 #: A second rounding is felt from this misfit times n, and explains up to this many times its own.
 _FELT, _EXPLAINED = 0.2, 6
-
-
-def unsuited(functional: Functional, test: EncompassingTest, needs: str) -> CompositionError:
-    """The refusal of a functional that has no meaning for this null and map."""
-    return CompositionError(
-        f"{functional!r} cannot work with {test.null!r} seen by {test.observability!r}: "
-        f"it needs {needs}. Change those parts, or choose another functional."
-    )
 
 
 @attrs.frozen

@@ -26,6 +26,14 @@ if TYPE_CHECKING:
     from encompassing_plugins.regression.intervals.likelihood import IntervalModel
 
 
+def unsuited(functional: Functional, test: EncompassingTest, needs: str) -> CompositionError:
+    """The refusal of a functional that has no meaning for this null and map."""
+    return CompositionError(
+        f"{functional!r} cannot work with {test.null!r} seen by {test.observability!r}: "
+        f"it needs {needs}. Change those parts, or choose another functional."
+    )
+
+
 @attrs.frozen
 class IntervalMisfit(Functional):
     """The score statistic of each kind of misfit, at the null's closest member to ψ_X.
@@ -38,10 +46,7 @@ class IntervalMisfit(Functional):
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         if not isinstance(experiment, IntervalExperiment):
-            raise CompositionError(
-                f"IntervalMisfit() needs LatentRegression or SciPyNull as the null, got "
-                f"{test.null!r}. Change the null, or choose another functional."
-            )
+            raise unsuited(self, test, "a LatentRegression or a SciPyNull")
         return ()
 
     def __call__(self, psi: Psi, experiment: Experiment) -> Array:
