@@ -65,6 +65,11 @@ from encompassing_plugins.papers.generators import NullTables as NullTables, Pos
 from encompassing_plugins.reading.load import as_survey as as_survey, read_survey as read_survey
 from encompassing_plugins.reading.tables.counts import as_crosstab as as_crosstab
 from encompassing_plugins.reading.tables.file import read_table as read_table
+from encompassing_plugins.regression.families.null import SciPyNull as SciPyNull
+from encompassing_plugins.regression.intervals.maps import Brackets as Brackets, Censoring as Censoring, Thresholds as Thresholds
+from encompassing_plugins.regression.intervals.misfit import IntervalMisfit as IntervalMisfit, interval_test as interval_test
+from encompassing_plugins.regression.linear.null import LatentRegression as LatentRegression
+from encompassing_plugins.regression.regression_test import regression_test as regression_test
 from encompassing_plugins.survey.display.plots import plot_pairs as plot_pairs
 from encompassing_plugins.survey.joint_test import survey_test as survey_test
 from encompassing_plugins.survey.model.gaussian import MultivariateGaussian as MultivariateGaussian, nearby_root as nearby_root
