@@ -75,6 +75,7 @@ from encompassing_plugins.survey.joint_test import survey_test as survey_test
 from encompassing_plugins.survey.model.gaussian import MultivariateGaussian as MultivariateGaussian, nearby_root as nearby_root
 from encompassing_plugins.survey.model.null import QuestionnaireNull as QuestionnaireNull
 from encompassing_plugins.survey.polychoric_matrix import polychoric_matrix as polychoric_matrix
+from encompassing_plugins.survey.styles.response_styles import response_styles as response_styles
 from encompassing_plugins.survey.testing.calibration import FittedOrPosterior as FittedOrPosterior
 from encompassing_plugins.survey.testing.misfit import QuestionnaireMisfit as QuestionnaireMisfit
 from encompassing_plugins.survey.testing.questionnaire import Questionnaire as Questionnaire

@@ -5,4 +5,4 @@ from encompassing.discovery.hooks import hookimpl
 
 @hookimpl
 def encompassing_functions() -> list[str]:
-    return []
+    return [f"{__name__}.response_styles:response_styles"]

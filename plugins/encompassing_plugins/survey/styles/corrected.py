@@ -1,0 +1,113 @@
+"""The attentive respondents' correlations with extremity removed, and each row's influence."""
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing_plugins.ordinal.estimation.table_fit import TableFit
+from encompassing_plugins.survey.estimation.influence import Estimate
+from encompassing_plugins.survey.estimation.matrix import pairwise_estimate
+from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.estimation.table_influence import CellValues
+from encompassing_plugins.survey.styles.extremity import (
+    LEAST_CELL,
+    fitted_batches,
+    scoring,
+    slopes_with_variance,
+)
+
+_STEP = 1e-5
+
+
+def corrected_estimate(
+    usual: Estimate, rows: Pairs, chances: Array, share_of_sigma: float
+) -> Estimate:
+    """From one group's `rows` under the styled copula, and their `chances` of being attentive.
+
+    Whatever `usual` adds to the pairwise estimate, as it does for drop-off, is carried over.
+    """
+    own = _Influence(rows, chances, share_of_sigma)
+    margins = usual.pairs.reweighted(chances).item_counts
+    styled = Estimate(usual.pairs, own.attentive.rho, own, margins=margins)
+    if usual.method == "pairwise":
+        return styled
+    change = pairwise_estimate(usual.pairs).minus(styled)
+    carried = usual.minus(change)
+    rho = np.where(np.isnan(change.rho), usual.rho, carried.rho.clip(-1, 1))
+    return attrs.evolve(usual, rho=rho, influence=carried.influence)
+
+
+def pulls(fit: TableFit, slopes: Array) -> Array:
+    """What an answer in each cell adds to the scores along `slopes`: (N, k, r, c), with mean 0.
+
+    That is its own score, less what it takes away by moving the two margins.
+    """
+    scores = slopes / (fit.cells[:, None] + LEAST_CELL)
+    found = scores.copy()
+    for axis, margin in enumerate(fit.margins):
+        for k, answer in enumerate(np.eye(margin.shape[1])):
+            moved = list(fit.margins)
+            moved[axis] = margin + _STEP * (answer - margin)
+            change = (fit.copula.cells(fit.theta, *moved) - fit.cells) / _STEP
+            lost = np.einsum("nkij,nij->nk", scores, change)
+            np.moveaxis(found, axis + 2, 0)[k] -= lost[..., None]
+    return found - np.einsum("nkij,nij->nk", found, fit.tables)[..., None, None]
+
+
+@attrs.frozen(eq=False, slots=False)
+class _Influence:
+    """A row moves ρ through its own cells, through σ, and through the careless share."""
+
+    rows: Pairs
+    chances: Array
+    #: How much of the information on σ this group has, or 0 if σ was not estimated.
+    share_of_sigma: float
+
+    @cached_property
+    def attentive(self) -> Pairs:
+        return self.rows.reweighted(self.chances)
+
+    def __call__(self, rows: slice | Array) -> Array:
+        direct, on_variance, by_variance = self._cells
+        codes = self.rows.answers.codes[0][:, rows]
+        found = direct.at(codes)
+        pull = on_variance.at(codes).sum(axis=1, keepdims=True) if self.share_of_sigma else 0.0
+        found += pull * by_variance
+        found *= self.chances[rows, None]
+        if self.chances.min() < 1:
+            on_odds, by_odds = self._share
+            found += on_odds[rows, None] * by_odds
+        return found
+
+    @cached_property
+    def _cells(self) -> tuple[CellValues, CellValues, Array]:
+        """Each cell's influence on ρ, its pull on σ², and how far one unit of pull moves each ρ."""
+        direct, on_variance, stiffness = [], [], 1e-100
+        # A pair on the boundary, or with no estimate, has no standard error.
+        by_variance = np.full(len(self.rows.indices[0]), np.nan)
+        for batch in fitted_batches(self.attentive):
+            at, totals, fit = batch
+            slopes = slopes_with_variance(fit)
+            information, pull = scoring(fit.tables, fit.cells, slopes)[1], pulls(fit, slopes)
+            inverse, cross = np.linalg.inv(information[:, :-1, :-1]), information[:, :-1, -1]
+            to_rho = np.einsum("npq,nq->np", inverse, batch.rho_slopes())
+            trade = np.einsum("npq,nq->np", inverse, cross)
+            direct.append((at, np.einsum("nq,nqij->nij", to_rho / totals[:, None], pull[:, :-1])))
+            on_variance.append((at, pull[:, -1] - np.einsum("nq,nqij->nij", trade, pull[:, :-1])))
+            by_variance[at] = -np.sum(to_rho * cross, axis=1)
+            stiffness += totals @ (information[:, -1, -1] - np.sum(trade * cross, axis=1))
+        by_variance *= self.share_of_sigma / stiffness
+        return CellValues.of(self.rows, direct), CellValues.of(self.rows, on_variance), by_variance
+
+    @cached_property
+    def _share(self) -> tuple[Array, Array]:
+        """Each row's influence on the log odds of being attentive, and theirs on each ρ."""
+        weights = self.rows.answers.weights
+        weights = np.ones(len(self.chances)) if weights is None else weights
+        surplus = self.chances - np.average(self.chances, weights=weights)
+        by_odds = np.zeros(len(self.rows.indices[0]))
+        for at, counts in self.rows.reweighted(self.chances * (1 - self.chances)).tables():
+            by_odds[at] = np.einsum("nij,nij->n", counts, self._cells[0].tables(at))
+        return surplus / (weights @ surplus**2 + 1e-100), by_odds

@@ -1,0 +1,201 @@
+"""Fit the styles by turns: the tables given who is attentive, then who is attentive given those."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.styles.attentive import Attentive, Scores, count_factors
+from encompassing_plugins.survey.styles.careless import RANDOM, STRAIGHT, Careless
+from encompassing_plugins.survey.styles.extremity import ExtremeCopula, fit_extremity
+from encompassing_plugins.survey.styles.rows import Rows
+
+EXTREMITY = "extremity"
+
+#: A style enters only if it raises the rows' log-likelihood by this much.
+EVIDENCE = 5.0
+_MOST_ROUNDS = 30
+#: The rounds end when less than this share of the respondents changes sides.
+_SETTLED = 3e-4
+#: A group's careless shares lean on those of all groups, as on this many respondents of its own.
+_BORROWED = 50
+
+
+class Mixture(NamedTuple):
+    """Of the attentive class, and then of each careless class."""
+
+    shares: Array
+    #: Each row's chance of being in each: (classes, rows).
+    chances: Array
+    log_likelihood: float
+
+
+def mix(logs: Array, weights: Array, prior: Array | float = 0.0) -> Mixture:
+    """The likeliest shares of classes, given their log-likelihoods of the rows, by EM."""
+    top = logs.max(axis=0)
+    likelihoods = np.exp((logs - top).clip(min=-200)) * np.isfinite(logs)
+    shares = np.append(1, np.full(len(logs) - 1, 0.01))
+    for _ in range(200):
+        before = shares
+        shares = prior + shares * (likelihoods @ (weights / (shares @ likelihoods)))
+        shares /= shares.sum()
+        if np.abs(shares - before).max() < 2e-6:
+            break
+    totals = shares @ likelihoods
+    return Mixture(shares, shares[:, None] * likelihoods / totals, weights @ (top + np.log(totals)))
+
+
+@attrs.frozen(eq=False, slots=False)
+class StyleFit:
+    """One round's model, and what it says of the rows."""
+
+    rows: Rows
+    #: The styles that are in the model.
+    styles: tuple[str, ...]
+    copula: ExtremeCopula
+    #: One for each group.
+    attentive: Sequence[Attentive]
+    scores: Scores
+    careless: Careless
+    #: Each row's weight, as a chance of being attentive, when the model was fitted.
+    trusted: Array
+
+    @property
+    def kinds(self) -> list[str]:
+        """The style of each careless class."""
+        return [kind for kind in self.careless.kinds if kind in self.styles]
+
+    def logs(self, without: str = "") -> Array:
+        """Each class's log-likelihood of each row."""
+        used = [kind in self.styles and kind != without for kind in self.careless.kinds]
+        return np.vstack([self.scores.log_likelihood, self.careless.log_likelihoods[used]])
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return mix(self.logs(), self.rows.weights)
+
+    @cached_property
+    def by_group(self) -> list[Mixture]:
+        if len(self.rows.groups) == 1:
+            return [self.mixture]
+        parts = zip(self.rows.split(self.logs()), self.rows.split(self.rows.weights), strict=True)
+        return [mix(logs, weights, _BORROWED * self.mixture.shares) for logs, weights in parts]
+
+    @cached_property
+    def chances(self) -> Array:
+        """Each row's chance of being attentive."""
+        return np.concatenate([mixture.chances[0] for mixture in self.by_group])
+
+    @cached_property
+    def styled_groups(self) -> list[Pairs]:
+        return [attrs.evolve(pairs, copula=self.copula) for pairs in self.rows.groups]
+
+    def refitted(self, chances: Array, without: str = "") -> "StyleFit":
+        styles = tuple(style for style in self.styles if style != without)
+        factors = [model.loadings.shape[1] for model in self.attentive]
+        return _fitted(self.rows, styles, self.copula, factors, self.careless, chances)
+
+    def settled(self) -> "StyleFit":
+        fit, weights = self, self.rows.weights
+        for _ in range(_MOST_ROUNDS):
+            if weights @ np.abs(fit.chances - fit.trusted) < _SETTLED * weights.sum():
+                break
+            fit = fit.refitted(fit.chances)
+        return fit
+
+    def without(self, style: str) -> "StyleFit":
+        if style == EXTREMITY:
+            return self.refitted(self.trusted, without=style)
+        return attrs.evolve(self, styles=tuple(each for each in self.styles if each != style))
+
+    def extended(self, rows: Rows, n_jobs: int) -> "StyleFit":
+        """The same model, for the rows of which these are a sample."""
+        careless = attrs.evolve(self.careless, codes=rows.codes)
+        scores = _scores(rows, self.attentive, n_jobs)
+        return attrs.evolve(self, rows=rows, scores=scores, careless=careless)
+
+
+def select_styles(rows: Rows) -> StyleFit:
+    """Start from every style, and drop the weakest until each that is left has its evidence."""
+    scales = rows.scales
+    styles = (EXTREMITY, RANDOM, STRAIGHT) if scales.has_middle else (RANDOM, STRAIGHT)
+    factors = [
+        count_factors(pairs.square(pairs.rho, 1.0), weights.sum())
+        for pairs, weights in zip(rows.groups, rows.split(rows.weights), strict=True)
+    ]
+    sizes = np.where(scales.rated, scales.sizes, 1)
+    careless = Careless(rows.codes, sizes, np.zeros(len(sizes), dtype=bool)).keyed(rows.weights)
+    copula = ExtremeCopula(rows.groups[0].copula, 0.2, scales.unstyled_sizes)
+    fit = _rekeyed(_fitted(rows, styles, copula, factors, careless, np.ones(len(rows.weights))))
+    all_attentive = float(rows.weights @ fit.scores.log_likelihood)
+
+    while (fit := fit.settled()).styles:
+        simpler = {style: fit.without(style) for style in fit.styles}
+        rivals = {style: other.mixture.log_likelihood for style, other in simpler.items()}
+        # The model has adapted to the rows that it keeps, which flatters the careless classes.
+        for kind in set(fit.kinds):
+            rivals[kind] = max(rivals[kind], all_attentive)
+        if RANDOM in rivals:
+            rivals[RANDOM] = max(rivals[RANDOM], _huddled(fit))
+        weakest = max(rivals, key=rivals.__getitem__)
+        if fit.mixture.log_likelihood - rivals[weakest] > EVIDENCE:
+            break
+        fit = simpler[weakest]
+    return fit
+
+
+def _fitted(
+    rows: Rows,
+    styles: tuple[str, ...],
+    copula: ExtremeCopula,
+    factors: Sequence[int],
+    careless: Careless,
+    trusted: Array,
+) -> StyleFit:
+    groups = rows.reweighted(trusted)
+    if EXTREMITY in styles:
+        copula, correlations = fit_extremity(groups, copula)
+    else:
+        copula, correlations = attrs.evolve(copula, sigma=0.0), [pairs.rho for pairs in groups]
+    models = []
+    weights = rows.split(rows.weights * trusted)
+    for k, (pairs, codes) in enumerate(zip(groups, rows.split(rows.codes), strict=True)):
+        matrix = pairs.square(correlations[k], 1.0)
+        counts = [
+            np.bincount(answers + 1, weights[k], size + 1)[1:]
+            for answers, size in zip(codes, careless.sizes, strict=True)
+        ]
+        models.append(Attentive.of(matrix, factors[k], counts, copula.sigma))
+    return StyleFit(rows, styles, copula, models, _scores(rows, models), careless, trusted)
+
+
+def _scores(rows: Rows, models: Sequence[Attentive], n_jobs: int = 1) -> Scores:
+    parts = zip(models, rows.split(rows.codes), strict=True)
+    return Scores(*np.hstack([model.score(codes, n_jobs) for model, codes in parts]))
+
+
+def _rekeyed(fit: StyleFit) -> StyleFit:
+    """Allow for reverse-keyed items that the file has turned, if its straight lines show them."""
+    turned = fit.careless.zigzag(-fit.scores.log_likelihood)
+    if turned is None or not (turned := turned.keyed(fit.rows.weights)).has_ends:
+        return fit
+    other = attrs.evolve(fit, careless=turned)
+    # Which items are turned was chosen to fit, at the price of one bit an item.
+    price = EVIDENCE + len(turned.sizes) * np.log(2)
+    return other if other.mixture.log_likelihood - fit.mixture.log_likelihood > price else fit
+
+
+def _huddled(fit: StyleFit) -> float:
+    """The log-likelihood if those who seem to answer at random are honest, and alike in trait.
+
+    A skewed trait piles respondents up at one level, where their answers are independent too.
+    """
+    rows = fit.rows
+    weights = rows.split(rows.weights * fit.mixture.chances[1])
+    models = list(map(Attentive.huddled, fit.attentive, rows.split(rows.codes), weights))
+    logs = np.vstack([fit.logs(without=RANDOM), _scores(rows, models).log_likelihood])
+    return mix(logs, rows.weights).log_likelihood

@@ -1,0 +1,85 @@
+"""The rows of all groups together, since one σ and one keying serve them all."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+from encompassing_plugins.data.survey import NO_ANSWER
+from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.styles.scales import Scales
+
+#: The styles are found on about this many answers, though on no fewer rows of a group than this.
+_ENOUGH_ANSWERS, _ENOUGH_ROWS = 500_000, 3_000
+
+
+@attrs.frozen(eq=False, slots=False)
+class Rows:
+    """One group after another, with the answers coded by their places on the scales."""
+
+    groups: Sequence[Pairs]
+    scales: Scales
+
+    @classmethod
+    def of(cls, groups: Sequence[Pairs], scales: Scales) -> "Rows":
+        return cls([scales.spread(pairs) for pairs in groups], scales)
+
+    @cached_property
+    def codes(self) -> Array:
+        """(items, rows). A continuous variable says nothing of style, so it counts as a gap."""
+        codes = np.hstack([pairs.answers.codes[0] for pairs in self.groups])
+        codes[~self.scales.rated] = NO_ANSWER
+        return codes
+
+    @cached_property
+    def frequencies(self) -> Array:
+        return np.concatenate([_or_ones(pairs.frequencies, pairs) for pairs in self.groups])
+
+    @cached_property
+    def weights(self) -> Array:
+        """Scaled to sum to the size of a simple random sample that is as precise (Kish's)."""
+        weights = np.concatenate([_or_ones(pairs.answers.weights, pairs) for pairs in self.groups])
+        return weights * weights.sum() / np.sum(weights**2 / self.frequencies.clip(min=1))
+
+    def split(self, values: Array) -> list[Array]:
+        """Each group's part of the last axis."""
+        ends = np.cumsum([pairs.answers.codes.shape[2] for pairs in self.groups])
+        return np.split(values, ends[:-1], axis=-1)
+
+    def reweighted(self, chances: Array) -> Sequence[Pairs]:
+        if chances.min() == 1:
+            return self.groups
+        return list(map(Pairs.reweighted, self.groups, self.split(chances)))
+
+    def thinned(self) -> "Rows":
+        """A random sample of the respondents, always the same, if there are more than enough."""
+        share = _ENOUGH_ANSWERS / len(self.scales.sizes) / len(self.weights)
+        if share >= 1:
+            return self
+        return Rows([_thinned(pairs, share) for pairs in self.groups], self.scales)
+
+
+def _or_ones(values: Array | None, pairs: Pairs) -> Array:
+    return np.ones(pairs.answers.codes.shape[2]) if values is None else values.astype(float)
+
+
+def _thinned(pairs: Pairs, share: float) -> Pairs:
+    before = _or_ones(pairs.frequencies, pairs)
+    wanted = max(share * len(before), _ENOUGH_ROWS)
+    if wanted >= len(before):
+        return pairs
+    after = np.random.default_rng(0).binomial(before.astype(np.int64), wanted / before.sum())
+    at = np.flatnonzero(after)
+    weights: Array | None
+    weights = frequencies = None if pairs.frequencies is None else after[at]
+    if pairs.is_weighted:
+        weights = _or_ones(pairs.answers.weights, pairs)[at] * after[at] / before[at]
+    return attrs.evolve(
+        pairs,
+        answers=attrs.evolve(pairs.answers, codes=pairs.answers.codes[..., at], weights=weights),
+        design=pairs.design and pairs.design.taken(at),
+        filters={},
+        frequencies=frequencies,
+    )

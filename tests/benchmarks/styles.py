@@ -1,0 +1,119 @@
+"""What the correction for response styles achieves, and that it does no harm.
+
+python -m tests.benchmarks.styles styled|untuned|clean|skewed [SURVEYS] [PART OF A DESIGN'S NAME]
+python -m tests.benchmarks.styles file FILE ITEMS     what it finds in a real file, and how quickly
+python -m tests.benchmarks.styles time RESPONDENTS ITEMS
+"""
+
+import resource
+import sys
+import time
+import warnings
+
+import numpy as np
+from attrs import evolve
+from scipy.stats import rankdata
+
+import encompassing as enc
+from tests.benchmarks.styled_surveys import CLEAN, FOUR_FACTORS, SKEWED, STYLED, Design
+
+_BIG_FIVE = Design(items=25, factors=5, loadings=(0.5, 0.8), sizes=(6,), reverse_every=3)
+_SHORT = Design(items=12, factors=2, loadings=(0.65, 0.85), random=0.1, straight=0.05, sigma=0.3)
+
+#: These played no part in choosing the method or its constants.
+UNTUNED = {
+    "5 factors, six-point, agreeing": evolve(
+        _BIG_FIVE, thresholds="agreeing", sigma=0.3, random=0.06, straight=0.02
+    ),
+    "seven-point, 10% missing, lines that slip": evolve(
+        _SHORT, items=18, sizes=(7,), missing=0.1, slips=0.1
+    ),
+    "2 to 7 categories": evolve(_SHORT, items=20, sizes=(5, 5, 7, 2, 5, 4, 7)),
+    "four-point, floor": evolve(_SHORT, items=16, sizes=(4,), thresholds="floor"),
+    "already turned": evolve(_SHORT, items=16, turned=True, reverse_every=3),
+    "30% careless, σ 0.5": evolve(_SHORT, items=20, random=0.2, straight=0.1, sigma=0.5),
+    "24 binary": Design(items=24, factors=2, sizes=(2,), random=0.1, straight=0.05),
+}
+ACQUIESCENT = {
+    f"acquiescence {size}, {name}": evolve(design, n=1_000, acquiescence=size)
+    for size in (0.3, 0.5)
+    for name, design in (("1 factor", Design()), ("4 factors", FOUR_FACTORS))
+}
+
+
+def at_sizes(designs, *sizes):
+    return {f"{name}, n {n:,}": evolve(d, n=n) for n in sizes for name, d in designs.items()}
+
+
+STUDIES = {
+    "styled": at_sizes(STYLED, 400, 2_000),
+    "untuned": at_sizes(UNTUNED, 400, 2_000),
+    "clean": at_sizes(CLEAN, 70, 150, 400, 2_000) | ACQUIESCENT,
+    "skewed": SKEWED,
+}
+COLUMNS = (
+    "error of abs ρ: usual", "corrected", "RMSE: usual", "corrected", "coverage", "AUC",
+    "attentive flagged", "a style entered", "σ", "careless", "skewness left", "its bound above 0",
+)  # fmt: skip
+
+
+def auc(scores, positive):
+    count = positive.sum()
+    ranks = rankdata(scores)[positive].sum() - count * (count + 1) / 2
+    return ranks / (count * (~positive).sum()) if count else np.nan
+
+
+def outcome(design, rng):
+    sample = design(rng)
+    # In a small sample, an end code beside an unchosen one can look like no answer.
+    styles = enc.response_styles(sample.answers, keep=list(range(1, max(design.sizes) + 1)))
+    (usual,), (corrected,) = styles.usual, styles.estimates
+    truth = sample.rho[usual.pairs.indices]
+    errors = [(each.rho - truth) * np.sign(truth) for each in (usual, corrected)]
+    chances, remainder = styles.respondent_columns["careless"], styles.remainder
+    return (
+        *np.nanmean(errors, axis=1),
+        *np.sqrt(np.nanmean(np.square(errors), axis=1)),
+        np.mean(np.abs(errors[1]) <= corrected.critical() * corrected.se),
+        auc(chances, sample.careless),
+        np.mean(chances[~sample.careless] > 0.5),
+        bool(styles.entered),
+        styles.extremity,
+        styles.careless,
+        remainder.asymmetry.estimate if remainder else np.nan,
+        remainder.asymmetry.low > 0 if remainder else np.nan,
+    )
+
+
+def study(name, surveys="100", part=""):
+    print(f"| design | surveys | {' | '.join(COLUMNS)} |\n" + "|---" * (len(COLUMNS) + 2) + "|")
+    for seed, (title, design) in enumerate(STUDIES[name].items()):
+        if part in title:
+            rng = np.random.default_rng(seed)
+            outcomes = [outcome(design, rng) for _ in range(int(surveys))]
+            with warnings.catch_warnings(action="ignore"):
+                means = " | ".join(f"{mean:.3f}" for mean in np.nanmean(outcomes, axis=0))
+            print(f"| {title} | {surveys} | {means} |", flush=True)
+
+
+def timed(survey):
+    enc.response_styles(STYLED["15% at random"](np.random.default_rng(0)).answers).to_dict()
+    start = time.process_time()
+    styles = enc.response_styles(survey)
+    for part in ("rho", "respondents", "explained", "se"):
+        getattr(styles, part)
+        print(f"with .{part}: {time.process_time() - start:.2f} s")
+    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    print(styles, styles.remainder, sep="\n")
+
+
+if __name__ == "__main__":
+    command, *arguments = sys.argv[1:]
+    if command == "file":
+        timed(enc.read_survey(arguments[0], items=arguments[1]))
+    elif command == "time":
+        n, items = map(int, arguments)
+        design = evolve(_SHORT, n=n, items=items, factors=max(items // 10, 1), missing=0.02)
+        timed(enc.as_survey(design(np.random.default_rng(0)).answers))
+    else:
+        study(command, *arguments)
