@@ -70,6 +70,7 @@ from encompassing_plugins.regression.intervals.maps import Brackets as Brackets,
 from encompassing_plugins.regression.intervals.misfit import IntervalMisfit as IntervalMisfit, interval_test as interval_test
 from encompassing_plugins.regression.linear.null import LatentRegression as LatentRegression
 from encompassing_plugins.regression.regression_test import regression_test as regression_test
+from encompassing_plugins.survey.advice.factor_summary import factor_summary as factor_summary
 from encompassing_plugins.survey.display.plots import plot_pairs as plot_pairs
 from encompassing_plugins.survey.joint_test import survey_test as survey_test
 from encompassing_plugins.survey.model.gaussian import MultivariateGaussian as MultivariateGaussian, nearby_root as nearby_root

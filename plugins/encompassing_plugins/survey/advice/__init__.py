@@ -5,4 +5,4 @@ from encompassing.discovery.hooks import hookimpl
 
 @hookimpl
 def encompassing_functions() -> list[str]:
-    return []
+    return [f"{__name__}.factor_summary:factor_summary"]
