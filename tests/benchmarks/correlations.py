@@ -166,9 +166,8 @@ def continuous(surveys=500):
             ours = enc.polychoric_matrix(data, continuous="x").estimate.rho[0]
             found.append([ours, polyserial(np.exp(x), codes), polyserial(x, codes)])
         ours, skewed, normal = np.array(found).T - rho
-        print(
-            f"| {n} | {rho} | {ours.mean():.4f} | {skewed.mean():.3f} | {ours.std() / normal.std():.3f} |"
-        )
+        spread = ours.std() / normal.std()
+        print(f"| {n} | {rho} | {ours.mean():.4f} | {skewed.mean():.3f} | {spread:.3f} |")
 
 
 def alarms(surveys=300):

@@ -227,14 +227,6 @@ def _lowest_shut_out(score: Array, asked: Array, counts: Array) -> float:
     return float(everyone[answering <= _LEAK * everyone].max(initial=0))
 
 
-def dependent_missingness(pairs: Pairs) -> dict[int, str]:
-    return pairs.missingness.selective
-
-
-def filtered_items(pairs: Pairs) -> dict[int, str]:
-    return {}
-
-
 def _combined(z: Array, known: Array, pairs: Pairs, totals: Array) -> float:
     """The items' z-scores as one. They are correlated as far as the same people skip them."""
     everyone = pairs.respondents(pairs.answers.codes[0].max(axis=0) >= 0)

@@ -1,9 +1,8 @@
-"""The posterior of jointly normal items: where a chain starts, and how long it runs."""
+"""The posterior of jointly normal items, by Gibbs sampling with their latent values as unknowns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,18 +10,19 @@ import numpy as np
 from encompassing.arrays import Array, Rng
 from encompassing.execution.progress import tracked
 from encompassing.experiments.health import SamplerHealth
-from encompassing_plugins.survey.model.gaussian_sweeps import OUTERMOST, Chain, advance
+from encompassing_plugins.survey.model import gaussian_sweeps as steps
 from encompassing_plugins.survey.model.null import QuestionnaireDraws
 from encompassing_plugins.survey.model.rows import single_rows
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.estimation.counting import Answers
 
-#: The answers that a kernel visits before Python can see a Ctrl-C.
-_ANSWERS_A_CALL = 2**23
 #: Sweeps in which the latent values settle before the correlations may move.
 _SETTLING = 4
 _LONGEST_MEMORY = 40
+_RANDOM_NUMBERS_AT_ONCE = 2**17
+#: A chain that visits more answers than this shows its progress.
+_LONG = 3 * 10**7
 
 
 def draw_posterior(
@@ -32,74 +32,109 @@ def draw_posterior(
     from scipy.special import ndtr
 
     answers, firsts = single_rows(answers)
-    codes = answers.codes[0].astype(np.int8)
-    # A row with no answer says nothing, and its latent values would only slow the chain.
-    weights = (codes.max(axis=0) >= 0) * answers.weights
-    chain = _started(codes, weights, answers.sizes, start)
+    chain = Chain(answers, start)
     roots, cuts = np.empty((draws, *chain.root.shape)), np.empty((draws, *chain.cuts.shape))
-    burn_in, spacing = _schedule(chain, draws)
-    advance(chain, _SETTLING, True, roots[:1], cuts[:1], rng)
+    completed = np.empty((completions, len(start), len(firsts)), np.int8)
 
-    # Draws are numbered from 0, and the burn-in by the negative numbers before them.
-    step = max(_ANSWERS_A_CALL // (codes.size * spacing), 1)
-    completed = np.empty((completions, len(codes), len(firsts)), np.int8)
-    taken = -(-np.arange(1, completions + 1) * draws // max(completions, 1))
-    stops = sorted({*range(-burn_in, draws, step), 0, *taken.tolist(), draws})
-    calls: Iterable[tuple[int, int]] = pairwise(stops)
-    if burn_in + draws > 4 * step:
-        calls = tracked(calls, len(stops) - 1, "Sampling the posterior")
-    for first, last in calls:
-        if first < 0:
-            advance(chain, (last - first) * spacing, False, roots[:1], cuts[:1], rng)
-        else:
-            advance(chain, spacing, False, roots[first:last], cuts[first:last], rng)
-        if (due := taken == last).any():
-            completed[due] = chain.filled[:, firsts]
+    # In a larger sample the start is more standard errors away.
+    memory = chain.memory()
+    burn_in = _SETTLING + int(10 + memory * np.log(max(chain.total / 50, 1)))
+    spacing = max(int(min(memory / 2, 2 * memory / draws)), 1)
+    count = burn_in + draws * spacing
+    sweeps: Iterable[int] = chain.sweeps(count, rng)
+    if count * chain.codes.size > _LONG:
+        sweeps = tracked(sweeps, count, "Sampling the posterior")
+    for done in sweeps:
+        draw, rest = divmod(done - burn_in - spacing, spacing)
+        if draw >= 0 and not rest:
+            roots[draw], cuts[draw] = chain.root, chain.cuts
+            first, last = draw * completions // draws, (draw + 1) * completions // draws
+            if last > first:
+                completed[first:last] = chain.filled[:, firsts]
 
-    sweeps = _SETTLING + (burn_in + draws) * spacing
-    health = SamplerHealth("Metropolis within Gibbs", chain.moves.min(keepdims=True) / sweeps)
+    health = SamplerHealth("Metropolis within Gibbs", chain.moves.min(keepdims=True) / count)
     return QuestionnaireDraws(roots.reshape(draws, -1), np.diff(ndtr(cuts)), completed, health)
 
 
-def _started(codes: Array, weights: Array, sizes: Array, start: Array) -> Chain:
-    from scipy.special import ndtri
+class Chain:
+    """The data, and the sampler's state."""
 
-    items, rows = codes.shape
-    cuts = np.full((items, sizes.max() + 1), OUTERMOST)
-    cuts[:, 0] = -OUTERMOST
-    latent = np.zeros((items, rows + (sizes - 1).sum()), np.float32)
-    for item, size in enumerate(sizes):
-        shares = np.bincount(codes[item] + 1, weights, size + 1)[1:] + 1
-        shares = shares / shares.sum()
-        cuts[item, 1:size] = ndtri(np.cumsum(shares)[:-1])
-        density = np.exp(-(cuts[item, : size + 1] ** 2) / 2) / np.sqrt(2 * np.pi)
-        latent[item, :rows] = np.append(-np.diff(density) / shares, 0)[codes[item]]
-    # A chain leaves a nearly singular matrix very slowly, and pairwise estimates often give one.
-    ridge = items / (items + weights.sum())
-    root = np.linalg.cholesky((1 - ridge) * start @ start.T + ridge * np.eye(items))
-    return Chain(
-        codes=codes,
-        filled=codes.clip(min=0),
-        sizes=sizes.astype(np.intp),
-        weights=np.concatenate([weights, np.ones(latent.shape[1] - rows)]),
-        latent=latent,
-        cuts=cuts,
-        root=root,
-        inverse=np.tril(np.linalg.inv(root)),
-        moves=np.zeros(items),
-    )
+    def __init__(self, answers: Answers, start: Array) -> None:
+        from scipy.special import ndtri
 
+        #: (items, rows), with -1 for no answer, and the same with the gaps filled.
+        self.codes = answers.codes[0].astype(np.int8)
+        self.filled = self.codes.clip(min=0)
+        self.sizes = answers.sizes.astype(np.intp)
+        items, rows = self.codes.shape
+        # A row with no answer says nothing, and its latent values would only slow the chain.
+        weights = (self.codes.max(axis=0) >= 0) * answers.weights
+        self.total = float(weights.sum())
+        #: After the respondents comes a row for each threshold: see `imagine_rows`.
+        self.weights = np.concatenate([weights, np.ones((self.sizes - 1).sum())])
+        self.latent = np.zeros((items, len(self.weights)), np.float32)
+        self.cuts = np.full((items, self.sizes.max() + 1), steps.OUTERMOST)
+        self.cuts[:, 0] *= -1
+        for item, size in enumerate(self.sizes):
+            shares = np.bincount(self.codes[item] + 1, weights, size + 1)[1:] + 1
+            shares = shares / shares.sum()
+            self.cuts[item, 1:size] = ndtri(np.cumsum(shares)[:-1])
+            density = np.exp(-(self.cuts[item, : size + 1] ** 2) / 2) / np.sqrt(2 * np.pi)
+            self.latent[item, :rows] = np.append(-np.diff(density) / shares, 0)[self.codes[item]]
+        # A chain is slow to leave a nearly singular matrix, which pairwise estimates often give.
+        ridge = items / (items + self.total)
+        #: The Cholesky factor of the correlation matrix.
+        self.root = np.linalg.cholesky((1 - ridge) * start @ start.T + ridge * np.eye(items))
+        #: How often each item's thresholds have moved.
+        self.moves = np.zeros(items)
 
-def _schedule(chain: Chain, draws: int) -> tuple[int, int]:
-    """How many draws to discard first, and the sweeps between two.
+    def memory(self) -> float:
+        """For about how many sweeps a new chain will remember its state.
 
-    A chain remembers for longer the less an item's answers reveal of its latent values, as with
-    rare answers and many gaps. In a larger sample its start is more standard errors away.
-    """
-    total = chain.weights.sum()
-    # The latent values start at their categories' means, whose variance is what is revealed.
-    revealed = np.array([chain.weights @ values**2 for values in chain.latent]) / max(total, 1)
-    least = revealed[revealed > 0].min(initial=1)
-    memory = min(1.5 / least**2, _LONGEST_MEMORY)
-    spacing = max(int(min(memory / 2, 2 * memory / draws)), 1)
-    return int((10 + memory * np.log(max(total / 50, 1))) / spacing), spacing
+        That is longer the less an item reveals, as with rare answers and many gaps. The latent
+        values start at their categories' means, whose variance is the share revealed.
+        """
+        revealed = np.array([self.weights @ own**2 for own in self.latent]) / max(self.total, 1)
+        return float(min(1.5 / revealed[revealed > 0].min(initial=1) ** 2, _LONGEST_MEMORY))
+
+    def sweeps(self, count: int, rng: Rng) -> Iterator[int]:
+        """Advance, and after each sweep yield how many are done."""
+        (items, rows), total = self.codes.shape, float(self.weights.sum())
+        sizes, weights, latent, cuts = self.sizes, self.weights, self.latent, self.cuts
+        inverse, moments = np.tril(np.linalg.inv(self.root)), np.empty((items + 1, items))
+        single, trial = np.empty(max(rows, steps.BLOCK), np.float32), np.empty((3, cuts.shape[1]))
+        space = single, np.empty((2, 2, rows)), trial
+        for done, (*noise, imagined, scales, bartlett) in enumerate(self._noise(count, rng), 1):
+            precision = inverse.T @ inverse
+            state = latent, self.filled, cuts, self.moves
+            steps.visit_items(self.codes, sizes, weights, precision, *state, *noise, *space)
+            if done > _SETTLING:
+                steps.imagine_rows(sizes, cuts, self.root, imagined, latent)
+                moments.fill(0)
+                steps.add_moments(latent, weights, single, moments)
+                # Each variable's scale is drawn from its prior given the correlations.
+                scales = np.sqrt(precision.diagonal() / scales)
+                steps.draw_correlations(
+                    moments, total, scales, bartlett, sizes, self.root, inverse, cuts, latent
+                )
+            yield done
+
+    def _noise(self, count: int, rng: Rng) -> Iterator[tuple[Array, ...]]:
+        """Each sweep's random numbers, drawn for several at once."""
+        items, rows = self.codes.shape
+        diagonal, imagined = np.arange(items), len(self.weights) - rows
+        step = max(_RANDOM_NUMBERS_AT_ONCE // (self.latent.size + items**2), 1)
+        for start in range(0, count, step):
+            size = min(step, count - start)
+            bartlett = rng.standard_normal((size, items + 1, items))
+            df = self.total + imagined + 1 + diagonal
+            bartlett[:, diagonal, diagonal] = np.sqrt(rng.chisquare(df, (size, items)))
+            yield from zip(
+                rng.standard_gamma(self.total + self.sizes, (size, items)),
+                rng.standard_normal((size, *self.cuts.shape)),
+                rng.random((size, items, rows + 1), np.float32),
+                rng.standard_normal((size, imagined, items)),
+                rng.chisquare(items + 1, (size, items)),
+                bartlett,
+                strict=True,
+            )
