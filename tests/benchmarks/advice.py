@@ -169,9 +169,7 @@ def study(which, surveys=100, part=""):
             rng = np.random.default_rng(zlib.crc32(name.encode()))
             outcomes = np.array([outcome(design, rng) for _ in range(int(surveys))], float)
             rates = np.ma.masked_invalid(outcomes).mean(axis=0).filled(np.nan)
-            print(
-                f"| {name} | {surveys} | " + " | ".join(f"{r:.3f}" for r in rates), "|", flush=True
-            )
+            print(f"| {name} | {surveys} |", *(f"{rate:.3f} |" for rate in rates), flush=True)
 
 
 def speed(bfi=None):

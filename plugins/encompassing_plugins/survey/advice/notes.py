@@ -38,7 +38,7 @@ def problems(analysis: Analysis) -> Iterator[str]:
 
 def _troubles(fits: Sequence[Extraction], names: Array) -> Iterator[str]:
     """What is wrong with the fits of the same items, and under which matrix if not all."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for fit, matrix in zip(fits, ("usual", "corrected"), strict=False):
         if fit.improper.size:
             items = _some(names[fit.improper])

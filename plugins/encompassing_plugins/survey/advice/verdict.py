@@ -61,11 +61,18 @@ class Advice:
         return f"<p>{html.escape(self.sentence)}</p>"
 
 
-def advise(rejects: bool | None, styles: Styles, factors: FactorSummary, facts: str = "") -> Advice:
+def advise(
+    rejects: bool | None,
+    styles: Styles,
+    factors: FactorSummary,
+    facts: str = "",
+    hypothesis: str = wording.NORMALITY,
+) -> Advice:
     """`rejects` is None if nothing could be tested. The paragraph cites the test by its `facts`."""
     reason = _doubt(rejects, styles) or _comfort(rejects, styles, factors)
     sentence = wording.sentence(reason, styles, factors.changes)
-    paragraph = wording.paragraph(reason, rejects, facts, styles, factors.changes)
+    opening = wording.outcome(hypothesis, rejects, facts)
+    paragraph = f"{opening} {wording.findings(reason, styles, factors.changes)}"
     return Advice(_KINDS[reason], reason, sentence, paragraph, factors.changes)
 
 

@@ -10,11 +10,13 @@ from encompassing_plugins.survey.advice.changes import LEAST_MOVE, Change, phras
 if TYPE_CHECKING:
     from encompassing_plugins.survey.styles.result import Styles
 
+NORMALITY = "Latent normality"
+
 _CAVEAT = "Report the correlations as approximate."
 _USUAL = "Report the usual analysis."
 
 _SENTENCES = {
-    "untested": "Say that the correlations assume latent normality, which these data cannot test.",
+    "untested": "Say that the correlations rest on an assumption that these data cannot test.",
     "unmeasured": (
         f"{_CAVEAT} Binary items cannot show how large the misfit is, nor whether a skewed trait "
         "lies behind it, for which there is no correction."
@@ -69,15 +71,17 @@ def sentence(reason: str, styles: Styles, changes: Sequence[Change]) -> str:
     return f"{text} That the usual and the corrected analysis agree is no comfort."
 
 
-def paragraph(
-    reason: str, rejects: bool | None, facts: str, styles: Styles, changes: Sequence[Change]
-) -> str:
-    outcome = {None: "could not be tested", True: "was rejected", False: "was not rejected"}
-    test = "" if rejects is None else " by an encompassing test (Almeida & Mouchart, 2007)"
-    opening = (
-        f"Latent normality, which polychoric correlations assume, {outcome[rejects]}{test}"
-        + (f" ({facts})." if facts else ".")
-    ).replace(") (", "; ", 1)
+def outcome(hypothesis: str, rejects: bool | None, facts: str) -> str:
+    """The first sentence of the paragraph."""
+    subject = hypothesis + ", which polychoric correlations assume," * (hypothesis == NORMALITY)
+    if rejects is None:
+        return f"{subject} could not be tested" + (f" ({facts})." if facts else ".")
+    cited = "; ".join(filter(None, ["Almeida & Mouchart, 2007", facts]))
+    return f"{subject} was {'not ' * (not rejects)}rejected by an encompassing test ({cited})."
+
+
+def findings(reason: str, styles: Styles, changes: Sequence[Change]) -> str:
+    """The rest of it."""
     if styles.entered:
         middle = [*styles.sentences(), _comparison(changes)]
     else:
@@ -89,7 +93,7 @@ def paragraph(
             "rmsea": styles.remainder.overall.estimate,
             "skewness": styles.remainder.asymmetry.estimate,
         }
-    return " ".join([opening, *middle, _CLOSINGS[reason].format(**sizes)])
+    return " ".join([*middle, _CLOSINGS[reason].format(**sizes)])
 
 
 def _comparison(changes: Sequence[Change]) -> str:
