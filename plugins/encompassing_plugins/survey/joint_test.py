@@ -7,12 +7,16 @@ import attrs
 from encompassing.execution.seeds import RngLike
 from encompassing.procedure.large_sample import LargeSample
 from encompassing.runner import EncompassingTest
+from encompassing.validation import require_choice
 from encompassing_plugins.data.coding import Coding
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.dirichlet.bootstrap import BayesianBootstrap
 from encompassing_plugins.dirichlet.bptv import ManifestExpectation
 from encompassing_plugins.divergences.shift import Shift
 from encompassing_plugins.ordinal.table_test import polychoric_test
+from encompassing_plugins.survey.advice.scales import named_scales
+from encompassing_plugins.survey.advice.summary import require_factors
+from encompassing_plugins.survey.estimation.matrix import METHODS
 from encompassing_plugins.survey.model.gaussian import MultivariateGaussian
 from encompassing_plugins.survey.result import SurveyResult
 from encompassing_plugins.survey.testing.calibration import FittedOrPosterior
@@ -42,6 +46,9 @@ def survey_test(
     `method` is that of `polychoric_matrix`. `read_survey` describes the other keywords.
     """
     survey = Survey.of(data, group=group, **coding)
+    require_factors(factors, len(survey.items))
+    named_scales(survey, scales)
+    require_choice("survey_test", "method", method, METHODS)
     run: dict[str, Any] = {"n_resamples": n_resamples, "rng": rng, "n_jobs": n_jobs}
     test = EncompassingTest(
         null=MultivariateGaussian(len(survey.items)),

@@ -24,12 +24,11 @@ def test_clusters_share_a_part_and_leave_each_rows_law_alone(asked, shared):
     assert np.cov(latent.reshape(-1, 4).T) == pytest.approx(expected, abs=0.04)
 
 
-def test_triple_residuals_are_standard_normal_under_a_trivariate_normal():
+def test_fitted_triples_are_the_trivariate_normals():
     law = stats.multivariate_normal(cov=[[1, 0.7, -0.4], [0.7, 1, -0.2], [-0.4, -0.2, 1]], seed=2)
     law.abseps = law.releps = 1e-7  # the default error would show in 50,000 draws
     corners = np.stack(np.meshgrid([-9, 0.8, 9], [-9, -0.5, 9], [-9, 0.3, 9], indexing="ij"), -1)
     cells = np.diff(np.diff(np.diff(law.cdf(corners), axis=0), axis=1), axis=2)
-    assert abs(MultivariateGaussian(3).triple_residuals(2_000 * cells[None])) < 0.02
-    cubes = np.random.default_rng(3).multinomial(50_000, cells.ravel() / cells.sum(), 4_000)
-    residuals = MultivariateGaussian(3).triple_residuals(cubes.reshape(-1, 2, 2, 2) * 1.0)
-    assert (residuals.mean(), residuals.std()) == pytest.approx((0, 1), abs=0.07)
+    moved = 2_000 * cells + 9 * np.einsum("i,j,k->ijk", *[np.array([1, -1])] * 3)
+    fitted = MultivariateGaussian(3).fitted_triples(moved[None])
+    assert fitted[0] == pytest.approx(2_000 * cells, abs=0.1)

@@ -95,10 +95,10 @@ class MultivariateGaussian(QuestionnaireNull):
         return latent.transpose(0, 2, 1)
 
     @stands_in_for("sample")
-    def triple_residuals(self, cubes: Array) -> Array:
-        from encompassing_plugins.survey.model.gaussian_triples import standardised_residuals
+    def fitted_triples(self, cubes: Array) -> Array:
+        from encompassing_plugins.survey.model.gaussian_triples import fitted_cubes
 
-        return standardised_residuals(cubes)
+        return fitted_cubes(cubes)
 
 
 def _standard_normal(shape: tuple[int, ...], rng: Rng) -> Array:

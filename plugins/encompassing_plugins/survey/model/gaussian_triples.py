@@ -12,8 +12,8 @@ _ORDERS = ((0, 1, 2), (0, 2, 1), (1, 2, 0))
 _SIGNS = np.einsum("i,j,k->ijk", *[np.array([1, -1])] * 3)
 
 
-def standardised_residuals(cubes: Array) -> Array:
-    """How far each 2x2x2 table of counts is from the normal one that has its two-way margins."""
+def fitted_cubes(cubes: Array) -> Array:
+    """The normal table that has the two-way margins of each 2x2x2 table of counts."""
     n = np.einsum("nijk->n", cubes).clip(min=1)
     faces = [cubes.take(0, axis=1 + k) + cubes.take(1, axis=1 + k) for _, _, k in _ORDERS]
     rho = [fit_tables(GaussianCopula(), face / n[:, None, None]).theta[:, 0] for face in faces]
@@ -26,7 +26,7 @@ def standardised_residuals(cubes: Array) -> Array:
     signs = _SIGNS.ravel()
     excess = (signs @ cells - n * expected) / 8
     excess = excess.clip(-cells[signs < 0].min(axis=0), cells[signs > 0].min(axis=0))
-    return excess * np.sqrt(np.sum(1 / (cells - np.outer(signs, excess) + 1), axis=0))
+    return cubes - excess[:, None, None, None] * _SIGNS
 
 
 def _dependence(h: list[Array], rho: list[Array]) -> Array:

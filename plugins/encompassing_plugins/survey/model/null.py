@@ -64,12 +64,9 @@ class QuestionnaireNull(NullModel):
         """
         raise lacking(self, "sample_clustered", "a test of clustered respondents needs")
 
-    def triple_residuals(self, cubes: Array) -> Array:
-        """How far each table of counts, (N, 2, 2, 2), is from the law with its two-way margins.
-
-        Under the null the residuals are about standard normal.
-        """
-        raise lacking(self, "triple_residuals", "a test of binary items needs")
+    def fitted_triples(self, cubes: Array) -> Array:
+        """For each table of counts, (N, 2, 2, 2), the law's own with the same two-way margins."""
+        raise lacking(self, "fitted_triples", "a test of binary items needs")
 
     def correlations(self, theta: Array) -> Array:
         """The latent correlations of the pairs x < y: (rows of θ, pairs)."""

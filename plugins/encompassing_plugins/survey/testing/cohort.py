@@ -83,7 +83,7 @@ class Cohort:
 
     @cached_property
     def triples(self) -> Triples:
-        measured = overrides(self.null, QuestionnaireNull, "triple_residuals")
+        measured = overrides(self.null, QuestionnaireNull, "fitted_triples")
         return Triples.among(self.pairs, self.usable & measured)
 
     @property

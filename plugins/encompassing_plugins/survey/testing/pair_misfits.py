@@ -39,7 +39,7 @@ class PairMisfits:
         """The same object each time, since it learns about the cohort."""
         if not any(known is functional for known, _ in cohort.memo):
             cohort.memo.append((functional, cls(functional, cohort)))
-        return next(found for known, found in cohort.memo if known is functional)  # type: ignore[no-any-return]
+        return next(found for known, found in cohort.memo if known is functional)
 
     @cached_property
     def outputs(self) -> int:

@@ -64,7 +64,7 @@ class Roster:
             values = np.ascontiguousarray(latent[:, item], np.float32)
             values[:, gaps] = np.inf
             # The least value of each category but the first. Past the last answer there is none.
-            ranks = _ranks(own, self.rows - np.count_nonzero(gaps))
+            ranks = _ranks(own, self.rows - int(gaps.sum()))
             cuts = np.ascontiguousarray(np.sort(values, axis=1)[:, ranks[ranks < self.rows]])
             codes[:, item] = _code(values, cuts, gaps)
         return codes

@@ -55,7 +55,17 @@ class Triples:
 
     def scores(self, cubes: Array, null: QuestionnaireNull) -> Array:
         """(samples, items), centred near zero under the null, from the triples' tables."""
-        residuals = null.triple_residuals(cubes.reshape(-1, 2, 2, 2)).reshape(len(cubes), -1, 1)
-        terms = (residuals * self.weights).reshape(len(cubes), -1)
+        counts = cubes.reshape(-1, 2, 2, 2)
+        fitted = null.fitted_triples(counts).reshape(-1, 8).clip(min=1e-9)
+        # Every cell is off by the same amount. A nearly empty one must not magnify it.
+        precision = np.einsum("nk->n", 1 / (fitted + 1))
+        residuals = (counts[:, 0, 0, 0] - fitted[:, 0]) * np.sqrt(precision)
+        deviations = np.sqrt(precision / np.einsum("nk->n", 1 / fitted))
+        # With rare answers a sample's own margins leave its residuals more room, or less.
+        room = self._by_item(deviations, np.abs(self.weights))
+        return self._by_item(residuals, self.weights) / (room + 1)
+
+    def _by_item(self, values: Array, weights: Array) -> Array:
+        terms = (values.reshape(-1, len(weights), 1) * weights).reshape(-1, weights.size)
         sums = [np.bincount(self.members.ravel(), row, len(self.splits)) for row in terms]
         return np.array(sums)[:, self.items]
