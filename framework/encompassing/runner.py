@@ -11,6 +11,7 @@ import numpy as np
 
 from encompassing.arrays import Rng, Samples
 from encompassing.components.alternative import AlternativeModel
+from encompassing.components.base import Component
 from encompassing.components.bptv import BPTV
 from encompassing.components.divergence import Divergence
 from encompassing.components.functional import Functional
@@ -21,6 +22,7 @@ from encompassing.execution.blocks import require_workers, run_pieces
 from encompassing.execution.seeds import RngLike, seed_from, stream
 from encompassing.experiments.experiment import Experiment
 from encompassing.experiments.health import SamplerHealth, pooled
+from encompassing.experiments.remedies import require_offered, with_remedies
 from encompassing.limits import MAX_RESAMPLES, require_at_most, require_memory
 from encompassing.procedure.calibrations import Calibration, PosteriorPredictive
 from encompassing.procedure.combinations import Combination, Largest
@@ -64,15 +66,24 @@ class EncompassingTest:
         experiment = data if bound else self.observability.experiment(self.null, data)
         if bound and (experiment.null, experiment.observability) != (self.null, self.observability):
             raise CompositionError("This experiment has another null or map. Pass the data itself.")
+        with with_remedies(self, experiment):
+            result = self._run(experiment, n_resamples, seed, n_jobs)
+        return experiment.result(result)
+
+    def _run(
+        self, experiment: Experiment, n_resamples: int, seed: int, n_jobs: int
+    ) -> EncompassingResult:
+        parts: tuple[Component, ...] = (experiment, *attrs.astuple(self, recurse=False))
+        for part in parts:
+            require_offered(part, experiment)
         notes: list[str] = []
         try:
-            for part in (experiment, *attrs.astuple(self, recurse=False)):
+            for part in parts:
                 notes.extend(part.review(self, experiment))
         except UntestableError as why:
-            untested = EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
-            return experiment.result(untested)
+            return EncompassingResult(self, experiment, seed, tuple(notes), reason=str(why))
 
-        size = self.calibration.size(experiment, n_resamples + self.combination.pilot)
+        size = self.calibration.size(experiment, n_resamples)
         _require_room(experiment, size, n_jobs)
         observed = self.statistics(experiment, experiment.observed, stream(seed, 0))
         job = _Replicates(self, experiment, size, seed)
@@ -80,7 +91,7 @@ class EncompassingTest:
         blocks = _noting_health(run_pieces(job, job.blocks, n_jobs, "Replicates"), reports)
         combination = self.combination.reading(self.functional.labels(experiment))
         verdict = combination.pvalues(observed.values.mean(axis=0), blocks, experiment)
-        result = EncompassingResult(
+        return EncompassingResult(
             self,
             experiment,
             seed,
@@ -88,7 +99,6 @@ class EncompassingTest:
             health=pooled(reports),
             **attrs.asdict(verdict, recurse=False),
         )
-        return experiment.result(result)
 
     def statistics(self, experiment: Experiment, samples: Samples, rng: Rng) -> Statistics:
         """The statistic of each sample in a batch, without calibration."""

@@ -8,7 +8,7 @@ from encompassing_plugins.ordinal.diagnosis.kind import diagnose
 from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
 from encompassing_plugins.ordinal.diagnosis.size import Misfits, noncentrality
 from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
-from encompassing_plugins.ordinal.testing.smooth_misfit import CombinedMisfit
+from encompassing_plugins.ordinal.testing.smooth_misfit import SmoothMisfit
 from tests.benchmarks import alternatives
 from tests.benchmarks.floor import report, seconds
 
@@ -107,7 +107,10 @@ def rejected(residuals, rng):
     """The default test's decisions, with critical values from the mean table's Gaussian fit."""
     n = int(residuals.n[0])
     null = drawn(Residuals.of(residuals.counts.sum(axis=0)[None]).fit.cells[0], n, rng)
-    observed, replicates = (CombinedMisfit().of(tables.fit) for tables in (residuals, null))
+    observed, replicates = (
+        np.column_stack([SmoothMisfit().of(fit), 2 * fit.distance])
+        for fit in (residuals.fit, null.fit)
+    )
     critical = [np.quantile(x, q) for x, q in zip(replicates.T, (0.955, 0.99), strict=True)]
     return (observed > critical).any(axis=1)
 

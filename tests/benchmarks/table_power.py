@@ -21,7 +21,8 @@ GAUSSIAN = enc.GaussianCopula()
 def misfits(cells, n, tables, rng):
     """The smooth misfit and G² / n of tables drawn from `cells`."""
     counts = rng.multinomial(n, cells.ravel() / cells.sum(), tables).reshape(-1, *cells.shape)
-    return enc.CombinedMisfit().of(fit_tables(GAUSSIAN, counts / n))
+    fit = fit_tables(GAUSSIAN, counts / n)
+    return np.column_stack([enc.SmoothMisfit().of(fit), 2 * fit.distance])
 
 
 def power_curves(cells, rng):

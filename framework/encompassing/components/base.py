@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from encompassing.components.stand_ins import Overridable
 from encompassing.errors import CompositionError
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 class Component(Overridable, ABC):
     """A part of a test. Subclasses are frozen attrs classes."""
+
+    #: The optional methods of `Experiment` that this part calls. They are checked before a run.
+    needs: ClassVar[tuple[str, ...]] = ()
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         """Look over the composed test before it runs, and return caveats for its result.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeAlias
 
 import attrs
 
 from encompassing.arrays import Array, Psi, Rng, Samples
-from encompassing.components.base import Component, lacking
+from encompassing.components.base import Component, lacking, overrides
 from encompassing.experiments.health import SamplerHealth
 
 if TYPE_CHECKING:
@@ -65,6 +65,13 @@ class Experiment(Component):
     observed: Samples
     #: The number of observations in a sample.
     n: int
+    #: Parts that run on it, where the usual ones do not, for a refusal to propose:
+    #: {"functional": ("Identity",)}, say. The first of each is proposed.
+    suited: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    def offers(self, method: str) -> bool:
+        """Whether it has one of the optional methods."""
+        return overrides(self, Experiment, method)
 
     @property
     def footprint(self) -> int:
@@ -109,7 +116,7 @@ class Experiment(Component):
 
     def law(self, params: Array) -> Psi:
         """The law of X at each parameter, with the same leading axes."""
-        raise lacking(self, "law", "the degenerate pseudo-true value needs")
+        raise lacking(self, "law", "gives the null's law of X")
 
     def fit(self, psi: Psi, loss: Loss = "kl") -> Fit:
         """Project each ψ_X on the null's family."""

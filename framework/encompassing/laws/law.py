@@ -20,7 +20,7 @@ class Law(Overridable, ABC):
     @follows_from("draw")
     def mean(self) -> Psi:
         """The expectation, as a single draw: on the axes (batch, 1)."""
-        raise lacking(self, "mean", "the large-sample evaluation needs")
+        raise lacking(self, "mean", "LargeSample() needs", "use evaluation=Simulation()")
 
     @follows_from("draw")
     def mixed(self, log_weights: Array) -> Law:

@@ -8,6 +8,7 @@ import numpy as np
 
 from encompassing.arrays import Array, Rng, Samples
 from encompassing.components.base import Component
+from encompassing.components.stand_ins import follows_from, stands_in_for
 from encompassing.experiments.experiment import Experiment
 from encompassing.experiments.health import SamplerHealth
 
@@ -25,7 +26,7 @@ class Calibration(Component):
     """Supplies samples of X under the null."""
 
     #: What the samples are, in plain words, to follow "samples drawn from".
-    source: ClassVar[str] = "the null model"
+    source: ClassVar[str] = follows_from("samples")("the null model")
 
     def size(self, experiment: Experiment, n_resamples: int) -> int:
         """How many samples there will be, when `n_resamples` are asked for."""
@@ -65,6 +66,7 @@ class FittedNull(Calibration):
     """Hold the parameters at their estimates: the large-sample form of the posterior predictive."""
 
     source: ClassVar[str] = "the null model fitted to your data"
+    needs: ClassVar = stands_in_for("samples")(("estimate",))
 
     def samples(self, experiment: Experiment, block: range, rng: Rng) -> Replicates:
         estimate = experiment.estimate()

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -31,9 +31,6 @@ class Verdict:
 
 class Combination(Component):
     """Turns statistics into p-values, treating the observed sample as one more replicate."""
-
-    #: How many more replicates it wants, to learn the outputs' scale from before it counts.
-    pilot: ClassVar[int] = 0
 
     def reading(self, labels: Any) -> "Combination":
         """This combination, for outputs that have the functional's `labels`."""

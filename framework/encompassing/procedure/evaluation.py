@@ -10,6 +10,7 @@ import numpy as np
 
 from encompassing.arrays import Array, Psi, Rng, Samples
 from encompassing.components.base import Component
+from encompassing.components.stand_ins import follows_from
 from encompassing.errors import CompositionError
 from encompassing.experiments.experiment import Experiment
 from encompassing.experiments.health import SamplerHealth
@@ -36,7 +37,7 @@ class Evaluation(Component):
     """Turns samples of X into values of the test statistic."""
 
     #: One short line on how the statistic departs from its definition, for a result to print.
-    caveat: ClassVar[str] = ""
+    caveat: ClassVar[str] = follows_from("statistics")("")
 
     @abstractmethod
     def statistics(
@@ -56,9 +57,10 @@ class Evaluation(Component):
 def apply_functional(test: EncompassingTest, experiment: Experiment, psi: Psi) -> Array:
     """λ of each draw, always as (replicates, draws, outputs)."""
     values = np.asarray(test.functional(psi, experiment), dtype=float)
-    if values.ndim not in (2, 3):
+    batch = getattr(getattr(psi, "weights", psi), "shape", values.shape)[:2]
+    if values.ndim not in (2, 3) or values.shape[:2] != batch:
         raise CompositionError(
-            f"{test.functional!r} returned shape {values.shape}. A functional returns "
-            "(replicates, draws) or (replicates, draws, outputs)."
+            f"{test.functional!r} returned shape {values.shape} for draws of {batch}. "
+            "A functional returns (replicates, draws) or (replicates, draws, outputs)."
         )
     return np.atleast_3d(values)

@@ -9,6 +9,10 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Rng, Samples
+from encompassing.components.base import lacking, overrides
+from encompassing.components.bptv import BPTV
+from encompassing.components.divergence import Divergence
+from encompassing.components.functional import Functional
 from encompassing.errors import CompositionError
 from encompassing.experiments.experiment import Experiment
 from encompassing.procedure.calibrations import Calibration, PriorPredictive, Replicates
@@ -23,7 +27,13 @@ if TYPE_CHECKING:
 class Exact(Evaluation):
     """Integrate the divergence between the two posteriors, without drawing from either."""
 
+    needs: ClassVar = ("outcomes", "log_predictive")
+
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
+        kinds = (test.bptv, BPTV), (test.functional, Functional), (test.divergence, Divergence)
+        for part, kind in kinds:
+            if not overrides(part, kind, "exact"):
+                raise lacking(part, "exact", "Exact() needs", "use evaluation=Simulation()")
         experiment.outcomes()
         return ()
 
@@ -45,13 +55,14 @@ class Enumerated(Calibration):
     """Every possible sample, with its prior predictive probability. It needs no resamples."""
 
     source: ClassVar[str] = PriorPredictive.source
+    needs: ClassVar = Exact.needs
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         if isinstance(test.evaluation, Simulation):
             raise CompositionError(
                 f"Enumerated() visits each sample once, so the noise of {test.evaluation!r} would "
-                "go into the p-value unreported. Use evaluation=Exact(), or "
-                "calibration=PriorPredictive()."
+                "go into the p-value unreported. Use calibration=PriorPredictive(), or "
+                "evaluation=Exact()."
             )
         return ()
 

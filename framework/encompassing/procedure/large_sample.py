@@ -27,15 +27,15 @@ class LargeSample(Evaluation):
     caveat: ClassVar[str] = "The BPTV and divergence enter only through their large-sample form."
 
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
-        for part, suits, wanted in (
-            (test.divergence, test.divergence.compares_means, "the divergence Shift()"),
-            (test.functional, test.functional.measures_misfit, "a functional that is a misfit"),
-            (test.bptv, test.bptv.centred_on_null, "a pseudo-true value centred on the null"),
+        for part, flag, wanted in (
+            (test.divergence, "compares_means", "the divergence Shift()"),
+            (test.functional, "measures_misfit", "a functional that is a misfit"),
+            (test.bptv, "centred_on_null", "a pseudo-true value centred on the null"),
         ):
-            if not suits:
+            if not getattr(part, flag):
                 raise CompositionError(
-                    f"LargeSample() cannot honour {part!r}: it needs {wanted}. "
-                    "Change that part, or use evaluation=Simulation()."
+                    f"LargeSample() cannot honour {part!r}: it needs {wanted}. Use "
+                    f"evaluation=Simulation(), or declare {flag} = True if that holds of the part."
                 )
         return ()
 

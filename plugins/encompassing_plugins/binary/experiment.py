@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
@@ -66,6 +66,12 @@ class ChancePrior:
 @attrs.frozen(eq=False, slots=False)
 class BinaryExperiment(FiniteExperiment):
     """A sample is its counts, (zeros, ones). Subclasses say how the prior of θ_X is found."""
+
+    suited: ClassVar = {
+        "functional": ("Identity",),
+        "divergence": ("Wasserstein", "Shift", "KullbackLeibler", "L1"),
+        "calibration": ("PriorPredictive", "PosteriorPredictive"),
+    }
 
     null: NullModel
     observability: BinaryMap

@@ -27,6 +27,7 @@ class Degenerate(BPTV):
 
     centred_on_null: ClassVar[bool] = True
     within_null: ClassVar[bool] = True
+    needs: ClassVar = stands_in_for("given")(("law",))
 
     @stands_in_for("given")
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:

@@ -6,11 +6,13 @@ import attrs
 
 from encompassing.arrays import Array
 from encompassing.components.functional import Functional
+from encompassing.components.stand_ins import stands_in_for
 from encompassing.experiments.experiment import Experiment, Loss
 
 
 class _Distance(Functional):
     measures_misfit: ClassVar[bool] = True
+    needs: ClassVar = stands_in_for("__call__")(("fit",))
     loss: ClassVar[Loss]
 
     def __call__(self, psi: Array, experiment: Experiment) -> Array:

@@ -80,4 +80,5 @@ def test_empty_categories_change_nothing():
     padded = np.insert(np.insert(table, [0, 2], 0, axis=0), 4, 0, axis=1)
     plain, roomy = fit_tables(GAUSSIAN, table), fit_tables(GAUSSIAN, padded)
     assert roomy.theta == pytest.approx(plain.theta, abs=1e-8)
-    assert enc.CombinedMisfit().of(roomy) == pytest.approx(enc.CombinedMisfit().of(plain), rel=1e-6)
+    assert enc.SmoothMisfit().of(roomy) == pytest.approx(enc.SmoothMisfit().of(plain), rel=1e-6)
+    assert roomy.distance == pytest.approx(plain.distance, rel=1e-6)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing_plugins.ordinal.estimation.influence import two_step_variances  # noqa: F401
 from encompassing_plugins.ordinal.estimation.table_density import TableDensity
 
 _STEP = 1e-3

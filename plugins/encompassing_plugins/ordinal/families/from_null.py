@@ -31,7 +31,8 @@ class ImpliedCopula(Copula):
     @classmethod
     def of(cls, null: NullModel) -> "ImpliedCopula":
         if not overrides(null, NullModel, "cdf"):
-            raise lacking(null, "cdf", "Discretization needs for its cell probabilities")
+            purpose = "Discretization needs for its cell probabilities"
+            raise lacking(null, "cdf", purpose, "use GaussianCopula()")
         rng = stream(0)
         theta = null.prior(_DRAWS, rng)
         latent = null.sample(theta[:1], _DRAWS, rng)[0]

@@ -74,9 +74,6 @@ class CombinedMisfit(Functional):
 
     smooth: SmoothMisfit = attrs.field(default=SmoothMisfit(), validator=instance_of(SmoothMisfit))
 
-    def of(self, fit: TableFit) -> Array:
-        return np.column_stack([self.smooth.of(fit), 2 * fit.distance])
-
     def __call__(self, psi: Array, experiment: Experiment) -> Array:
         fit = _table_fit(self, psi, experiment)
         # One fit serves both outputs, unless the smooth misfit has its own way to its value.
@@ -88,11 +85,11 @@ class CombinedMisfit(Functional):
 
 
 def _table_fit(owner: Functional, psi: Array, experiment: Experiment) -> TableFit:
-    fit = experiment.fit(psi)
+    fit = experiment.fit(psi) if experiment.offers("fit") else None
     if not isinstance(fit, TableFit):
         raise CompositionError(
             f"{type(owner).__name__} needs two ordinal answers, which "
-            f"{experiment.observability!r} does not give. Use Lambda0()."
+            f"{experiment.observability!r} does not give."
         )
     return fit
 
