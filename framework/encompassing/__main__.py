@@ -9,7 +9,8 @@ def run() -> None:
     # Sweeping Numba's many objects, as they load and again at exit, takes a quarter of a short run.
     gc.set_threshold(200_000)
     try:
-        main(prog_name="encompassing")
+        # On Windows, Click would expand --items "q*" to the names of files.
+        main(prog_name="encompassing", windows_expand_args=False)
     finally:
         gc.freeze()
 

@@ -80,10 +80,12 @@ def test_a_test_has_the_same_bits_on_one_worker_on_many_and_on_the_cluster(addre
 
     expected = null_distribution(1)
     assert null_distribution(3) == expected
-    with distributed.Client(address) as client, joblib.parallel_config(backend="dask"):
+    with distributed.Client(address) as client, enc.on_cluster(client):
         with distributed.get_task_stream(client) as tasks:
             assert null_distribution(-1) == expected
         assert sum("piece" in task["key"] for task in tasks.data) == 5
+    with distributed.Client(address), joblib.parallel_config(backend="dask"):
+        assert null_distribution(-1) == expected
 
 
 def test_a_power_study_has_the_same_bits_on_the_cluster(address):
@@ -136,10 +138,11 @@ def test_data_reach_each_worker_once_and_do_not_stay(address, tmp_path):
 
 def test_a_run_inside_the_users_own_task_stays_there(address):
     def stays():
-        return set(run_pieces(lambda _: os.getpid(), 4, -1, "Pieces")) == {os.getpid()}
+        with enc.on_cluster(distributed.get_client()):
+            return set(run_pieces(lambda _: os.getpid(), 4, -1, "Pieces")) == {os.getpid()}
 
-    with enc.on_cluster(address):
-        assert all(joblib.Parallel(timeout=60)(joblib.delayed(stays)() for _ in range(4)))
+    with enc.on_cluster(address) as client:
+        assert all(client.submit(stays, pure=False).result(timeout=60) for _ in range(4))
 
 
 def test_n_jobs_caps_the_pieces_that_run_at_once(address):

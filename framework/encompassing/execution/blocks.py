@@ -16,6 +16,8 @@ Piece = TypeVar("Piece")
 
 _PIECES_A_WAVE = 16
 _inside_piece = ContextVar("inside_piece", default=False)
+#: Inside `on_cluster`, what takes (job, count, n_jobs) to the pieces.
+chosen_cluster: ContextVar[Any] = ContextVar("chosen_cluster", default=None)
 
 
 def require_workers(n_jobs: int) -> None:
@@ -28,7 +30,7 @@ def require_workers(n_jobs: int) -> None:
 def run_pieces(job: Callable[[int], Piece], count: int, n_jobs: int, label: str) -> Iterator[Piece]:
     """Yield job(0), job(1), ... in order. The job is picklable and holds its own data and seed.
 
-    Pieces run in threads, or on the backend that `joblib.parallel_config` has chosen. Workers keep
+    Pieces run in threads, unless `on_cluster` or `joblib.parallel_config` says where. Workers keep
     only a few pieces ahead of the caller. A run inside a piece stays on that piece's worker.
     """
     require_workers(n_jobs)
@@ -39,15 +41,13 @@ def run_pieces(job: Callable[[int], Piece], count: int, n_jobs: int, label: str)
 
 def _spread(job: Callable[[int], Piece], count: int, n_jobs: int) -> Iterator[Piece]:
     backend = _chosen_backend()
-    is_dask = hasattr(backend, "client")
-    if backend is not None and not is_dask:
+    cluster = chosen_cluster.get()
+    if backend is not None and not cluster:
         n_jobs = backend.effective_n_jobs(n_jobs)
     # BLAS adds in an order that depends on its number of threads, so every route gives it one.
     with thread_pools().limit(limits=1):
-        if is_dask:
-            from encompassing.execution.cluster import on_workers
-
-            yield from on_workers(_Remote(job), count, n_jobs, backend)
+        if cluster:
+            yield from cluster(_Remote(job), count, n_jobs)
         elif n_jobs == 1 or count == 1:
             yield from map(_Local(job), range(count))
         elif backend is None or getattr(backend, "uses_threads", False):

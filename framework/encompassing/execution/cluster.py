@@ -8,9 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from encompassing.errors import EncompassingError, ParameterError
+from encompassing.execution.blocks import chosen_cluster
 from encompassing.execution.threads import PIECES_AHEAD
 from encompassing.validation import is_positive
 
@@ -25,15 +27,16 @@ class ClusterError(EncompassingError):
 
 @contextmanager
 def on_cluster(
-    address: str, *, timeout: float = 3.0, worker_timeout: float = 10.0
+    address: Any, *, timeout: float = 3.0, worker_timeout: float = 10.0
 ) -> Iterator[Any]:
     """Send the tests and studies inside the block to the Dask scheduler at `address`.
 
     It waits `timeout` seconds for the scheduler, and `worker_timeout` whenever there is no
-    worker. It yields the `distributed.Client`.
+    worker. It yields the `distributed.Client`. You may give your own in place of the address.
     """
+    is_client = hasattr(address, "submit")
     # Given no address, Dask would start a cluster of its own.
-    if not isinstance(address, str) or not address.strip():
+    if not (is_client or (isinstance(address, str) and address.strip())):
         raise ParameterError(
             f"A scheduler's address is text such as 'tcp://HOST:8786', got {address!r}."
         )
@@ -41,6 +44,22 @@ def on_cluster(
         raise ParameterError(
             f"on_cluster needs positive timeouts, got {timeout!r} and {worker_timeout!r}."
         )
+    client = address if is_client else _connected(address, timeout)
+    token = chosen_cluster.set(partial(_on_workers, _Cluster(client, worker_timeout)))
+    try:
+        yield client
+    finally:
+        chosen_cluster.reset(token)
+        if not is_client:
+            _close_quietly(client)
+
+
+class _Cluster(NamedTuple):
+    client: Any
+    worker_timeout: float
+
+
+def _connected(address: str, timeout: float) -> Any:
     try:
         import distributed
     except ImportError as error:
@@ -48,21 +67,13 @@ def on_cluster(
             "A cluster needs Dask's 'distributed' package, which is not installed. "
             'Install it with: pip install "encompassing[dask]"'
         ) from error
-    import joblib
-
     try:
-        client = distributed.Client(address, timeout=timeout, set_as_default=False)
+        return distributed.Client(address, timeout=timeout, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise ClusterError(
             f"No Dask scheduler answers at {address!r} ({error}). Check that it is running, and "
             "give the address that it printed, such as 'tcp://HOST:8786'."
         ) from error
-    options = {"client": client, "wait_for_workers_timeout": worker_timeout}
-    try:
-        with joblib.parallel_config(backend="dask", **options):
-            yield client
-    finally:
-        _close_quietly(client)
 
 
 def _close_quietly(client: Any) -> None:
@@ -75,27 +86,27 @@ def _close_quietly(client: Any) -> None:
         log.disabled = was_disabled
 
 
-def on_workers(
-    job: Callable[[int], Piece], count: int, n_jobs: int, backend: Any
+def _on_workers(
+    cluster: _Cluster, job: Callable[[int], Piece], count: int, n_jobs: int
 ) -> Iterator[Piece]:
-    """Yield job(0), job(1), ... in order, from the client of joblib's Dask `backend`.
+    """Yield job(0), job(1), ... in order.
 
-    The backend's own dispatch loses scattered data with a dead worker, and then waits for ever.
-    Here the job is the result of a task, which the scheduler can run again.
+    joblib's Dask backend loses scattered data with a dead worker, and then waits for ever. Here
+    the job is the result of a task, which the scheduler can run again.
     """
     from distributed import KilledWorker
 
     try:
         # A task that waited for others could hold the last thread that might run them.
         here = _inside_task()
-        yield from map(job, range(count)) if here else _in_order(job, count, n_jobs, backend)
+        yield from map(job, range(count)) if here else _in_order(job, count, n_jobs, cluster)
     except KilledWorker as error:
         raise ClusterError(
             "One piece of the job ended every worker that tried it. Give the workers more memory, "
             "and see their logs."
         ) from error
     except (CancelledError, OSError) as error:
-        if backend.client.status == "running" and not isinstance(error, CancelledError):
+        if cluster.client.status == "running" and not isinstance(error, CancelledError):
             raise
         raise ClusterError(
             "The Dask scheduler went away, or cancelled the job. Start it again and rerun."
@@ -113,14 +124,14 @@ def _inside_task() -> bool:
 
 
 def _in_order(
-    job: Callable[[int], Piece], count: int, n_jobs: int, backend: Any
+    job: Callable[[int], Piece], count: int, n_jobs: int, cluster: _Cluster
 ) -> Iterator[Piece]:
     def submit(*call: Any) -> Any:
         key = f"encompassing{call[0].__name__}-{uuid.uuid4().hex}"
-        return backend.client.submit(*call, key=key, **backend.submit_kwargs)
+        return cluster.client.submit(*call, key=key)
 
     def window() -> int:
-        threads = _threads(backend)
+        threads = _threads(cluster)
         return n_jobs if 0 < n_jobs < threads else PIECES_AHEAD * threads
 
     ahead = window()
@@ -129,7 +140,7 @@ def _in_order(
         shipped = submit(_job, _pickled(job))
     pending: deque[Any] = deque()
     try:
-        _await(shipped, backend)
+        _await(shipped, cluster)
         if shipped.status == "error":
             raise ClusterError(
                 f"The cluster cannot load the job: {shipped.exception()!r}. The scheduler and the "
@@ -138,7 +149,7 @@ def _in_order(
         for index in range(count):
             while index + len(pending) < count and len(pending) < ahead:
                 pending.append(submit(_piece, shipped, index + len(pending)))
-            _await(pending[0], backend)
+            _await(pending[0], cluster)
             yield pending.popleft().result()
             if index % ahead == ahead - 1:
                 ahead = window()
@@ -167,23 +178,24 @@ def _piece(job: Callable[[int], Piece], index: int) -> Piece:
     return job(index)
 
 
-def _await(future: Any, backend: Any) -> None:
+def _await(future: Any, cluster: _Cluster) -> None:
     """Wait for a task for as long as there are workers to run it."""
     while not future.done():
         try:
             future.exception(timeout=_ROLL_CALL_SECONDS)
         except TimeoutError:
-            _threads(backend)
+            _threads(cluster)
 
 
-def _threads(backend: Any) -> int:
-    """How many pieces the cluster can run at once. With no worker, joblib waits for one."""
-    if backend.client.status != "running":
+def _threads(cluster: _Cluster) -> int:
+    """How many pieces the cluster can run at once. With no worker, it waits for one."""
+    if cluster.client.status != "running":
         raise CancelledError
     try:
-        return max(int(backend.effective_n_jobs(-1)), 1)
+        cluster.client.wait_for_workers(1, timeout=cluster.worker_timeout)
     except TimeoutError as error:
         raise ClusterError(
-            f"The Dask scheduler has had no worker for {backend.wait_for_workers_timeout:g} "
+            f"The Dask scheduler has had no worker for {cluster.worker_timeout:g} "
             "seconds. Start one with: dask worker ADDRESS"
         ) from error
+    return max(sum(cluster.client.nthreads().values()), 1)

@@ -48,16 +48,19 @@ def _display() -> Any:
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
-    # A run that is killed could never show the cursor again.
-    console.show_cursor = lambda show=True: False  # type: ignore[method-assign]
+    class KeepingCursor(Console):
+        """A run that is killed could never show the cursor again."""
+
+        def show_cursor(self, show: bool = True) -> bool:
+            return False
+
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
         progress.TextColumn("left"),
-        console=console,
+        console=KeepingCursor(stderr=True),
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
