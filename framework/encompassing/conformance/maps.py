@@ -7,6 +7,7 @@ import numpy as np
 
 from encompassing.arrays import Array, Rng
 from encompassing.components.base import overrides
+from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.conformance.setting import Setting, means_agree, optional
 from encompassing.execution.seeds import stream
@@ -85,8 +86,9 @@ def the_nulls_own_law_fits_exactly(setting: Setting) -> None:
 
 
 def _latent(setting: Setting) -> Array:
-    if setting.generator and overrides(setting.component, ObservabilityMap, "experiment"):
-        raise SkipTest("the map's own experiment decides what observe() is given")
+    owners = (setting.component, ObservabilityMap), (setting.test.null, NullModel)
+    if setting.generator and any(overrides(part, base, "experiment") for part, base in owners):
+        raise SkipTest("the map's or the null's own experiment decides what observe() is given")
     return setting.process.latent(setting.typical[None], setting.n, stream(0))[0]
 
 

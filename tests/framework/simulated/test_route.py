@@ -157,6 +157,33 @@ def test_a_covariate_returned_as_a_column_is_seen_by_the_cells():
     assert experiment.estimate() == pytest.approx([0, 1], abs=0.25)
 
 
+@attrs.frozen(eq=False)
+class Regressed(enc.ObservabilityMap):
+    x: np.ndarray
+    tobit: bool = False
+
+    def alpha_prior(self, size, rng):
+        return rng.normal(0, 2, (size, self.x.shape[1]))
+
+    def observe(self, latent, alpha):
+        latent = latent + self.x @ alpha
+        return np.maximum(latent, 0) if self.tobit else np.column_stack([self.x, latent > 0])
+
+
+def test_a_probits_scale_is_no_hypothesis_and_its_cells_see_little():
+    probit = Regressed(np.random.default_rng(1).standard_normal((len(LATENT), 1)))
+    result = run(probit, probit.observe(LATENT + 0.3, [1.0]), enc.Normal())
+    assert "fixed" not in str(result)
+    assert "little support for the null" in " ".join(result.notes)
+
+
+def test_cells_that_cannot_see_a_regression_give_no_pvalue():
+    tobit = Regressed(np.random.default_rng(1).standard_normal((len(LATENT), 3)), tobit=True)
+    result = run(tobit, tobit.observe(LATENT, [0.8, 0.5, -0.5]))
+    assert result.pvalue is None
+    assert "pool observations whose covariates differ" in result.reason
+
+
 def test_values_that_should_occur_and_do_not_are_a_rejection():
     assert run(maps.Rounded(), np.repeat([0.0, 5.0], 100)).pvalue == 0.01
 

@@ -16,6 +16,7 @@ from encompassing.components.observability import ObservabilityMap
 from encompassing.errors import CompositionError, UntestableError
 from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import FiniteExperiment, Loss, Posterior
+from encompassing.experiments.simulated.blind_spots import has_covariate, is_normalisation
 from encompassing.experiments.simulated.cells import Cells
 from encompassing.experiments.simulated.exact_cells import ExactCells
 from encompassing.experiments.simulated.posterior import peak, posterior_draws
@@ -81,13 +82,13 @@ class PartitionExperiment(FiniteExperiment):
             f"{brief(self.observability)}, on {self.footprint} cells with {way} probabilities"
         )
 
-    @property
+    @cached_property
     def _fixed(self) -> str:
-        """The values that the null's prior insists on. They are part of the hypothesis."""
+        """The values that the null's prior insists on, other than those that only set a scale."""
         return " and ".join(
             f"{self.process.name_of(column)} fixed at {value:g}"
             for column, value in self.scores.fixed.items()
-            if column < self.process.theta_size
+            if column < self.process.theta_size and not is_normalisation(self, column)
         )
 
     @property
@@ -123,15 +124,31 @@ class PartitionExperiment(FiniteExperiment):
             # Even a saturated null may be unable to reach the data, which is worth a p-value.
             if test.functional.measures_misfit and self._deviance() < 4:
                 raise UntestableError(
-                    f"{saturated}. Observe more, fix a parameter, or have observe() return any "
-                    "covariate as a column."
+                    f"{saturated}. Observe more, fix a parameter, or test a regression with an "
+                    "experiment that keeps its covariates."
                 )
             yield f"Caution: {saturated}. The p-value speaks of the priors, not the latent law."
+        yield from self._blind_spots(test)
+
+    def _blind_spots(self, test: EncompassingTest) -> Iterable[str]:
+        unseen = (
+            f"cells pin down only {self.identified} combinations of the {self.scores.size} unknown "
+            "parameters"
+        )
+        if has_covariate(self.process, self.n):
+            pooled = (
+                "pool observations whose covariates differ, so they see little or nothing of how "
+                "X depends on those"
+            )
+            remedy = "Test a regression with an experiment that keeps its covariates."
+            fits = self._deviance() < 2 * self.footprint
+            if self.identified < self.scores.size and test.functional.measures_misfit and fits:
+                raise UntestableError(f"the {unseen}. They {pooled}. {remedy}")
+            yield f"The cells {pooled}: a large p-value is little support for the null. {remedy}"
         if self.identified < self.scores.size:
             yield (
-                f"The cells pin down only {self.identified} combinations of the "
-                f"{self.scores.size} unknown parameters. The test stands, but do not read the "
-                "parameters' draws as their posterior."
+                f"The {unseen}. The p-value speaks only of what they see, and the parameters' "
+                "draws are not their posterior."
             )
 
     def prior(self, size: int, rng: Rng) -> Array:
@@ -161,6 +178,10 @@ class PartitionExperiment(FiniteExperiment):
         """
         if self.exact:
             return FiniteExperiment.simulate(self, params, rng)
+        return self.drawn(params, rng)
+
+    def drawn(self, params: Array, rng: Rng) -> Array:
+        """The counts of a sample from the null and the map themselves, for each row of `params`."""
         return self._counted(self.process.samples(params, self.n, rng))
 
     def simulate_latent(self, params: Array, rng: Rng) -> Array:
