@@ -1,6 +1,7 @@
 """The keywords that say how to read a questionnaire."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Any, TypedDict
 
 Code = str | float
@@ -24,3 +25,4 @@ class Coding(TypedDict, total=False):
     id_column: Any
     sheet: str | int | None
     encoding: str | None
+    codebook: str | PathLike[str] | None

@@ -54,6 +54,7 @@ class Survey:
         index: The index of the input, if that was a pandas frame.
         scales: The items of each scale that a codebook names.
         notes: How the input was read.
+        checks: Those notes that tell of a guess, on which the result depends.
         source: The file, if there was one.
     """
 
@@ -72,6 +73,7 @@ class Survey:
     index: Any = None
     scales: dict[str, tuple[str, ...]] = attrs.Factory(dict)
     notes: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
     source: Path | None = None
 
     @classmethod

@@ -11,3 +11,8 @@ def encompassing_functions() -> list[str]:
         f"{__name__}.tables.file:read_table",
         f"{__name__}.tables.counts:as_crosstab",
     ]
+
+
+@hookimpl
+def encompassing_commands() -> list[str]:
+    return [f"{__name__}.command:codebook"]

@@ -1,7 +1,10 @@
 """Questionnaires from files and frames."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 import attrs
@@ -13,6 +16,8 @@ from encompassing_plugins.data.coding import Coding
 from encompassing_plugins.data.crosstab import Crosstab
 from encompassing_plugins.data.names import Names
 from encompassing_plugins.data.survey import Survey
+from encompassing_plugins.reading.codebook.following import follow, renamed, with_roles
+from encompassing_plugins.reading.codebook.stored import Codebook
 from encompassing_plugins.reading.coding.assemble import assemble
 from encompassing_plugins.reading.coding.request import as_list, is_vector
 from encompassing_plugins.reading.coding.roles import likely_identifiers
@@ -58,19 +63,31 @@ def read_survey(
         id_column: The column that identifies respondents, or one identifier for each row.
         sheet: The sheet of a workbook, by name or by number from 1.
         encoding: The file's text encoding, such as "cp1254". By default it is detected.
+        codebook: The path of a codebook, as `encompassing codebook` writes it. Other keywords
+            outrank it, and call columns by its short names.
 
     Raises:
         DataError: If anything could be misread. It lists the options that settle each doubt.
     """
     _require_known(coding)
     source = as_path(path)
-    sheet = file_sheet(source, header, _whole(coding), coding.get("sheet"), coding.get("encoding"))
+    book, options = _options(group, coding)
+    header = header and (book is None or book.file.get("header", True))
+    with respondents(source, header, options, book) as sheet:
+        return _coded(sheet, options, book, source)
+
+
+@contextlib.contextmanager
+def respondents(path: Path, header: bool, options: Any, book: Codebook | None = None) -> Iterator[Sheet]:
+    """The columns of a file that has one row a respondent. A refusal says how it was read."""
+    whole = _whole(options, book)
+    sheet = file_sheet(path, header, whole, options.get("sheet"), options.get("encoding"))
     with sheet.explaining_refusals():
         refuse_matrix(sheet)
-        if not as_list(coding.get("items")) and coding.get("count_column") is None:
+        if not as_list(options.get("items")) and options.get("count_column") is None:
             refuse_crosstab(sheet.abridged())
             refuse_long(sheet)
-        return assemble(sheet, group, coding, source)
+        yield sheet
 
 
 def as_survey(data: Any, *, group: Any = None, **coding: Unpack[Coding]) -> Survey:
@@ -92,12 +109,25 @@ def as_survey(data: Any, *, group: Any = None, **coding: Unpack[Coding]) -> Surv
         raise DataError("data is a cross-table, not respondents. Give it to polychoric_test.")
     data = aligned_frame(data)
     index = data.index if is_pandas(data) else None
-    given: Any = {
-        role: matched(value, index, role) if role in ROLES else value
-        for role, value in {**coding, "group": group}.items()
-    }
-    survey = assemble(frame_sheet(data, _whole(coding)), given.pop("group"), given, None)
+    book, options = _options(group, coding)
+    options |= {role: matched(options.get(role), index, role) for role in ROLES}
+    survey = _coded(frame_sheet(data, _whole(options, book)), options, book, None)
     return attrs.evolve(survey, index=index)
+
+
+def _options(group: Any, coding: Coding) -> tuple[Codebook | None, Any]:
+    """The codebook, if there is one, and all keywords, with those that it sets."""
+    options = {**coding, "group": group}
+    if (path := coding.get("codebook")) is None:
+        return None, options
+    book = Codebook.read(path)
+    return book, with_roles(book, options)
+
+
+def _coded(sheet: Sheet, options: Any, book: Codebook | None, source: Path | None) -> Survey:
+    if book is not None:
+        return follow(book, sheet, options, source)
+    return assemble(sheet, options.pop("group"), options, source)
 
 
 def _require_known(coding: Coding) -> None:
@@ -106,14 +136,14 @@ def _require_known(coding: Coding) -> None:
         raise ParameterError(f"There is no keyword {min(unknown)!r}. Choose from {known}.")
 
 
-def _whole(coding: Coding) -> Whole:
-    given: dict[str, Any] = dict(coding)
+def _whole(given: dict[str, Any], book: Codebook | None) -> Whole:
     named = [(role, given.get(role)) for role in ROLES if not is_vector(given.get(role))]
     named += [(key, name) for key in ("items", "continuous") for name in as_list(given.get(key))]
-    return functools.partial(_positions, [pair for pair in named if pair[1] is not None])
+    return functools.partial(_positions, [pair for pair in named if pair[1] is not None], book)
 
 
-def _positions(named: list[tuple[str, Any]], names: Names) -> set[int]:
+def _positions(named: list[tuple[str, Any]], book: Codebook | None, names: Names) -> set[int]:
+    names = names if book is None else renamed(book, names)
     chosen = {j for keyword, name in named for j in names.select(name, keyword)}
     return chosen | set(likely_identifiers(names))
 
@@ -121,6 +151,8 @@ def _positions(named: list[tuple[str, Any]], names: Names) -> set[int]:
 def _narrow(survey: Survey, group: Any, coding: Coding) -> Survey:
     """Code a survey's items again, with its counts, design and groups."""
     given: Any = {**coding, "group": group}
+    if coding.get("codebook") is not None:
+        raise ParameterError("A survey is coded already. Give the codebook to read_survey instead.")
     lists = ("items", "exclude", "missing", "keep", "order", "continuous")
     roles = {role: given[role] for role in ROLES if given.get(role) is not None}
     if not (roles or coding.get("listwise") or any(as_list(given.get(key)) for key in lists)):

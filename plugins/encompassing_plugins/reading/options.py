@@ -1,5 +1,7 @@
 """The command line's options for reading a questionnaire."""
 
+from pathlib import Path
+
 import click
 
 from encompassing.cli.options import Command
@@ -26,6 +28,16 @@ _NAMED = {
 
 def coding_options(command: Command) -> Command:
     """Add the options whose values are the keywords of `read_survey`."""
+    return click.option(
+        "--codebook",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        metavar="CODEBOOK.toml",
+        help="Read the file as this codebook says. `encompassing codebook` writes one.",
+    )(first_reading_options(command))
+
+
+def first_reading_options(command: Command) -> Command:
+    """Add those that need no codebook."""
     options = [
         *(
             click.option(flag, multiple=True, metavar=metavar, help=f"{text} May be repeated.")

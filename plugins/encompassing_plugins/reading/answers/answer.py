@@ -5,15 +5,16 @@ import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from encompassing_plugins.reading.sources.column import Labelled, Settled
+from encompassing_plugins.reading.sources.column import Labelled, Settled, is_unfilled
 from encompassing_plugins.reading.words import fold, plain, show, to_number, vocabulary
 
 _CODE = r"([+-]?\d{1,4})"
 _LETTER_FIRST = r"([\"'¿¡]?[^\W\d].*)"
 _CODE_FIRST = re.compile(rf"[(\[]?{_CODE}(?:\s*[=:.)\]-]+\s*|\s+\(?){_LETTER_FIRST}")
 _CODE_THEN_ANY = re.compile(rf"[(\[]?{_CODE}(?:\s*[=)\]]\s*|[:.]\s+)(.+)")
+_CODE_ALONE = re.compile(rf"[(\[]{_CODE}[)\]]")
 _CODE_LAST = re.compile(rf"{_LETTER_FIRST}(?:[(\[]|= ?){_CODE}[)\]]?")
-_BLANKS = {"", ".", "..", "-", "--", "?", "#null!", "#div/0!", "#value!", "#ref!", r"\n"}
+_BLANKS = {"", ".", "..", "-", "--", "?", r"\n"}
 
 
 class Answer(NamedTuple):
@@ -54,7 +55,8 @@ def parse_answer(cell: Hashable) -> Answer:
         return parse_answer(cell.label)._replace(no_answer=False)
     if isinstance(cell, Labelled):
         code, text = parse_answer(cell.code), parse_answer(cell.label)
-        shown = text if text.label else code
+        # Dots between the labelled ends of a scale are no label, and no blank either.
+        shown = text if plain(text.label) else code
         number = text.number if code.number is None else code.number
         return shown._replace(number=number, no_answer=cell.missing or shown.no_answer)
     label = show(cell)
@@ -69,6 +71,7 @@ def parse_answer(cell: Hashable) -> Answer:
     refusals, undecided = vocabulary()["no_answer"], vocabulary()["undecided"]
     no_answer = (
         key in _BLANKS
+        or is_unfilled(label)
         or any(part in refusals for part in parts)
         or (
             any(half in refusals for half in halves)
@@ -79,6 +82,8 @@ def parse_answer(cell: Hashable) -> Answer:
 
 
 def _split_code(key: str) -> tuple[float | None, str]:
+    if found := _CODE_ALONE.fullmatch(key):
+        return float(found[1]), ""
     if found := _CODE_THEN_ANY.fullmatch(key) or _CODE_LAST.fullmatch(key):
         code, text = found.groups()[:: 1 if found.re is _CODE_THEN_ANY else -1]
         return float(code), text

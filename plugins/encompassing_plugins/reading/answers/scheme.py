@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,10 @@ import attrs
 
 from encompassing_plugins.data.survey import NO_ANSWER
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
+from encompassing_plugins.reading.answers.poles import direction, pole
 from encompassing_plugins.reading.answers.scales import is_scale_word, rank_labels
+from encompassing_plugins.reading.sources.column import Settled
+from encompassing_plugins.reading.words import show
 
 _SEVERAL = re.compile(r"\d+(?: ?[,;|] ?\d+)+|\[.*,.*\]")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b.*|\d{1,2}:\d\d.*")
@@ -38,7 +42,8 @@ class Scheme:
 
     Attributes:
         categories: From low to high, if there is a `scale`.
-        scale: "numbers", "given", the name of a known scale, or "" if the order is unknown.
+        scale: What gave the order: "numbers", the name of a known scale, "given" by the user,
+            "declared" by the source, chosen for "fit", or "" if the order is unknown.
         codes: Each value's category, or -1.
         undecided: Labels that may be the middle or no answer. They count as no answer here.
         foreign: Labels that are off the scale of the rest. They count as no answer here.
@@ -73,7 +78,8 @@ def make_scheme(ordered: bool, rules: Rules, *values: Hashable) -> Scheme:
     if given := _as_given(distinct, rules):
         scheme = given
     elif ordered:
-        scheme = Scheme(tuple(real), "given")
+        settled = any(isinstance(value, Settled) for value in values)
+        scheme = Scheme(tuple(real), "given") if settled else _as_declared(real, rules)
     elif reason := _why_unusable(real):
         scheme = Scheme(tuple(real), unusable=reason)
     else:
@@ -93,6 +99,13 @@ def _as_given(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
         if rules.must_order or (listed and not left_out):
             return Scheme(tuple(listed), "given", foreign=left_out, order=order)
     return None
+
+
+def _as_declared(answers: Sequence[Answer], rules: Rules) -> Scheme:
+    """In the order of an ordered categorical, unless the labels contradict it."""
+    on_scale = _without_undecided_ends(answers, rules)
+    undecided = tuple(a for a in answers if a not in on_scale)
+    return Scheme(tuple(on_scale), "" if _contradict(on_scale) else "declared", undecided=undecided)
 
 
 def _by_words(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
@@ -134,14 +147,23 @@ def _merge_spellings(answers: Sequence[Answer]) -> list[Answer]:
         merged.append(first.setdefault((same, a.number, a.no_answer), a))
         if a.words and a.number is not None:
             worded.setdefault(a.number, set()).add(merged[-1])
-    return [
+    merged = [
         min(worded[a.number]) if not a.words and len(worded.get(a.number, ())) == 1 else a
+        for a in merged
+    ]
+    # A file may give several codes one label.
+    shared = Counter(a.key for a in set(merged) if a.number is not None)
+    return [
+        parse_answer(f"{show(a.number)} = {a.label}")._replace(no_answer=a.no_answer)
+        if shared[a.key] > 1 and a.words and a.number is not None and not a.no_answer
+        else a
         for a in merged
     ]
 
 
 def _place(answer: Answer, order: Sequence[Answer]) -> int:
-    return next((k for k, code in enumerate(order) if answer.is_meant_by(code)), -1)
+    meant = [k for k, code in enumerate(order) if answer.is_meant_by(code)]
+    return min(meant, key=lambda k: order[k].key != answer.key, default=-1)
 
 
 def _are_bands(answers: Sequence[Answer]) -> bool:
@@ -153,9 +175,12 @@ def _why_unusable(answers: Sequence[Answer]) -> str:
     texts = [a for a in answers if a.number is None]
     if texts and all(_DATE.fullmatch(a.key) for a in texts) and 2 * len(texts) > len(answers):
         return "dates or times"
-    if several := next((a for a in texts if _SEVERAL.fullmatch(a.key)), None):
-        return f"several answers in one cell, or a decimal comma, as in {several.label[:30]!r}"
-    return ""
+    if any(_SEVERAL.fullmatch(a.key) for a in texts):
+        return "several answers in one cell, or decimal commas"
+    parts = [frozenset(re.split(r" ?[,;|] ?", a.key)) for a in answers if a.words]
+    single = {part for one in parts if len(one) == 1 for part in one}
+    joined = [one for one in parts if len(one) > 1 and one <= single]
+    return "several answers in one cell" if joined else ""
 
 
 def _by_number(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
@@ -166,14 +191,29 @@ def _by_number(answers: Sequence[Answer], rules: Rules) -> Scheme | None:
         return None
     if any(rules.keeps(a) or (is_scale_word(a.words) and not a.undecided) for a in foreign):
         return None
-    # Stata's `encode`, for one, numbers labels by the alphabet.
+    if _contradict(ranked):
+        return None
+    return Scheme(
+        tuple(_without_undecided_ends(ranked, rules)),
+        "numbers",
+        foreign=tuple(a for a in foreign if not a.undecided),
+    )
+
+
+def _contradict(ranked: Sequence[Answer]) -> bool:
+    """Whether the words deny this order. Stata's `encode`, for one, goes by the alphabet."""
     firm = [a for a in ranked if a.words and not a.undecided]
-    if len(firm) > 2 and (ranking := rank_labels(firm)):
+    if len(firm) < 3:
+        return False
+    if ranking := rank_labels(firm):
         ranks = list(ranking.ranks)
-        if ranks not in (sorted(ranks), sorted(ranks, reverse=True)):
-            return None
-    # "No opinion" between two codes is the middle; beyond the ends it is no answer.
+        return ranks not in (sorted(ranks), sorted(ranks, reverse=True))
+    words, poles = [a.words for a in firm], {pole(a.label) for a in firm}
+    return len(firm) > 3 and words == sorted(words) and poles >= {-1, 1} and not direction(firm)
+
+
+def _without_undecided_ends(ranked: Sequence[Answer], rules: Rules) -> Sequence[Answer]:
+    """Between two codes "No opinion" is the middle. Beyond the ends it is no answer."""
     undecided = _undecided(ranked)
     on_scale = [k for k, a in enumerate(ranked) if a not in undecided or rules.keeps(a)]
-    ranked = ranked[on_scale[0] : on_scale[-1] + 1] if on_scale else []
-    return Scheme(tuple(ranked), "numbers", foreign=tuple(a for a in foreign if not a.undecided))
+    return ranked[on_scale[0] : on_scale[-1] + 1] if on_scale else []

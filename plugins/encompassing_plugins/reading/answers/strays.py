@@ -59,7 +59,7 @@ def _is_long_code(number: float) -> bool:
     return _LONG_CODE.fullmatch(f"{number:.15g}") is not None
 
 
-def _is_usual_code(number: float) -> bool:
+def is_usual_code(number: float) -> bool:
     return number < 0 or number in (7, 8, 9) or _is_long_code(number)
 
 
@@ -117,7 +117,7 @@ def _beyond_gap(
     span = (core[-1] - core[0]) / step
     far = steps > span * (1 if _is_even(core) else 2) and steps + span >= 10
     mirrored = [numbers[0] + numbers[-1] - number for number in outer]
-    usual = all(map(_is_usual_code, outer)) or all(map(_is_usual_code, mirrored))
+    usual = all(map(is_usual_code, outer)) or all(map(is_usual_code, mirrored))
     if not far and (not usual or (_is_centred(numbers) and len(outer) > 1)):
         return []
     if min(count[low], count[high]) >= _ENOUGH:

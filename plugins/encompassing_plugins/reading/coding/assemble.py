@@ -1,5 +1,6 @@
 """From a sheet and the user's options to a `Survey`."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,23 +9,19 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from encompassing.errors import DataError
 from encompassing.results.text import listing
 from encompassing_plugins.data.coding import Coding
 from encompassing_plugins.data.survey import NO_ANSWER, Item, Skipped, Survey
 from encompassing_plugins.reading.answers.answer import parse_answer
-from encompassing_plugins.reading.coding.bands import banded, continuous_columns
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate
-from encompassing_plugins.reading.coding.dependence import require_design_used, require_one_row_each
-from encompassing_plugins.reading.coding.doubts import Doubts
-from encompassing_plugins.reading.coding.end_codes import doubt_ends
+from encompassing_plugins.reading.coding.copies import copies
+from encompassing_plugins.reading.coding.dependence import require_one_row_each
 from encompassing_plugins.reading.coding.items import (
-    choose_items,
     require_orders_used,
     require_two_items,
 )
-from encompassing_plugins.reading.coding.request import Request, resolve
-from encompassing_plugins.reading.coding.row_facts import RowFacts
+from encompassing_plugins.reading.coding.reading import Reading
+from encompassing_plugins.reading.coding.request import Request
 from encompassing_plugins.reading.sources.column import Column, Sheet, translate
 from encompassing_plugins.reading.words import is_named_like
 
@@ -38,27 +35,19 @@ def assemble(
 
     The sheet may hold the items of an `earlier` survey, whose design and groups then carry over.
     """
-    if not sheet.rows:
-        raise DataError("There are no respondents. Give one row a respondent.")
-    names, request, doubts = sheet.names, resolve(sheet, coding), Doubts(sheet.names)
-    facts = RowFacts.read(sheet, {**coding, "group": group}, request, doubts, earlier)
-    bands = {
-        j: banded(sheet, j, request.rules(j), facts, doubts)
-        for j in continuous_columns(sheet, request, facts)
-    }
-    if source is not None and not coding.get("ignore_design"):
-        require_design_used(sheet, facts, {*bands, *(request.items or ())})
-    whole, sheet = sheet, sheet.abridged()
-    taken = {*facts.taken, *bands}
-    chosen, skipped = choose_items(sheet, request, taken, source is not None, doubts)
-    codes = np.empty((len(chosen), sheet.rows), np.int8)
-    for row, item in zip(codes, chosen, strict=True):
-        row[:] = item.column.recode(item.scheme.codes)
-    doubt_ends(chosen, codes, facts.frequencies, doubts)
-    doubts.refuse_any(sorted([*bands, *(item.position for item in chosen)]))
+    reading = Reading.of(sheet, {**coding, "group": group}, source, earlier)
+    whole, sheet, names, request = sheet, reading.sheet, sheet.names, reading.request
+    facts, chosen, bands, skipped = reading.facts, reading.items, reading.bands, reading.skipped
+    several = len(reading.doubts.found) > 1 and source and not coding.get("codebook")
+    reading.doubts.refuse_any(reading.positions, _to_codebook(source) if several else "")
     require_orders_used(chosen, request)
 
-    notes = [*sheet.notes, *facts.notes, *_unanswered_notes(chosen, sheet)]
+    codes = np.empty((len(chosen), sheet.rows), np.int8)
+    for row, item in zip(codes, chosen, strict=True):
+        row[:] = item.codes()
+    checks = [*(earlier.checks if earlier else ()), *reading.checks]
+    checks += [f"{names[j]} is {copy}." for j, copy in copies(chosen, names).items()]
+    notes = [*sheet.notes, *facts.notes, *checks, *_unanswered_notes(chosen, sheet)]
     items = {c.position: Item(names[c.position], c.scheme.labels, tuple(c.counts)) for c in chosen}
     if bands:
         items |= {j: item for j, (item, _) in bands.items()}
@@ -95,8 +84,14 @@ def assemble(
         ),
         filters=_filters(sheet, sorted(skipped), request, kept),
         notes=tuple(dict.fromkeys(notes)),
+        checks=tuple(dict.fromkeys(checks)),
         source=source,
     )
+
+
+def _to_codebook(source: Path | None) -> str:
+    command = f"encompassing codebook {shlex.quote(str(source))} -o codebook.toml"
+    return f"\nOr settle them all in one file, and give that with --codebook:  {command}"
 
 
 def _shows_design(name: str, column: Column) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from encompassing_plugins.data.names import Names
-from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
 from encompassing_plugins.reading.answers.strays import scale_points
 from encompassing_plugins.reading.coding.candidate import Candidate
 from encompassing_plugins.reading.words import plain
@@ -76,15 +76,19 @@ def _block_members(
             least = 2 if worded and all(c.scheme.scale for c in run) else _LEAST_BLOCK
         else:
             least = _LEAST_YES_NO_BLOCK if graded and worded else _LEAST_BLOCK
-        # Tallies, such as times a week, may be as long by chance.
-        points = scale if isinstance(scale, int) else 0
-        ragged = points > LONGEST_SCALE and any(len(c.core) < 0.9 * points for c in run)
-        if len(run) >= least and scale != 1 and not ragged:
+        if len(run) >= least and scale != 1 and not any(map(_is_tally, run)):
             blocks.add(scale)
     members = {c.position for c in candidates if scales[c.position] in blocks}
-    series = {c.position: stem_of(names[c.position]) for c in candidates if c.scheme.numbers}
+    numeric = [c for c in candidates if c.scheme.numbers and not (members and _is_tally(c))]
+    series = {c.position: stem_of(names[c.position]) for c in numeric}
     sizes = Counter(series.values())
     return members | {j for j, stem in series.items() if stem and sizes[stem] >= _LEAST_BLOCK}
+
+
+def _is_tally(candidate: Candidate) -> bool:
+    """Whether its numbers are many and have gaps, like times a week or seconds a page."""
+    points = scale_points(candidate.core)
+    return points > LONGEST_SCALE and len(candidate.core) < 0.9 * points
 
 
 def _companions(candidates: Sequence[Candidate], members: set[int], names: Names) -> set[int]:
@@ -96,7 +100,7 @@ def _companions(candidates: Sequence[Candidate], members: set[int], names: Names
     stems.discard(None)
     block = {c.position: c for c in candidates if c.position in members}
     found = set()
-    order = [c for c in candidates if c.scheme.scale]
+    order = [c for c in candidates if c.scheme.scale and not _is_tally(c)]
     for candidate in order + order[::-1]:
         j = candidate.position
         if j in block:
@@ -119,9 +123,7 @@ def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable]) -> set
 
 
 def _is_unlike_a_rating(candidate: Candidate) -> bool:
-    core, answers = candidate.core, candidate.scheme.categories
-    if len(core) > 2 and all(answer.words for answer in answers):
-        return rank_labels(answers) is None
+    core = candidate.core
     return len(core) > 1 and (
         core[0] > LONGEST_SCALE or (len(core) > LONGEST_SCALE and core[0] > 1)
     )

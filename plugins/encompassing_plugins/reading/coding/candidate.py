@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from encompassing.limits import MAX_CATEGORIES
 from encompassing.results.text import listing
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
-from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, rank_labels
+from encompassing_plugins.reading.answers.poles import direction
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, is_scale_word, rank_labels
 from encompassing_plugins.reading.answers.scheme import Rules, Scheme, make_scheme
-from encompassing_plugins.reading.answers.strays import stray_codes
+from encompassing_plugins.reading.answers.strays import is_usual_code, stray_codes
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import write_order
-from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column
+from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column, Labelled
 
 EMPTY = "no answers"
 
@@ -43,6 +46,44 @@ class Candidate:
         return [number for number in self.scheme.numbers if number not in self.strays]
 
     @property
+    def sure_answers(self) -> list[Answer]:
+        """The categories, but for stray codes."""
+        return [answer for answer in self.scheme.categories if answer.number not in self.strays]
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the user has listed its answers in order."""
+        return self.scheme.scale == "given"
+
+    @property
+    def is_vouched(self) -> bool:
+        """Whether the user has said that an answer is real, and so in its place."""
+        return self.is_settled or any(map(self.rules.keeps, self.scheme.categories))
+
+    @property
+    def is_worded_as_scale(self) -> bool:
+        """Whether its labels, apart from any codes, show that they have an order."""
+        answers = [a._replace(key=a.words) for a in self.sure_answers if a.words]
+        return len(answers) > 1 and (
+            2 * sum(is_scale_word(answer.words) for answer in answers) > len(answers)
+            or abs(direction(answers)) > 1
+            or rank_labels(self.sure_answers) is not None
+        )
+
+    @property
+    def may_be_nominal(self) -> bool:
+        """Whether every code has a label, and the labels show no order."""
+        answers = self.sure_answers
+        worded = len(answers) > 2 and all(answer.words for answer in answers)
+        return worded and self.scheme.scale == "numbers" and not self.is_worded_as_scale
+
+    def put_in_order(self, levels: Sequence[Answer]) -> None:
+        """Take the order that was chosen for fit."""
+        rules = self.rules._replace(orders=(tuple(levels),))
+        ordered = Candidate.read(self.position, self.column, rules)
+        self.scheme, self.counts = attrs.evolve(ordered.scheme, scale="fit"), ordered.counts
+
+    @property
     def too_long(self) -> bool:
         return self.column.index is None or len(self.counts) > MAX_CATEGORIES
 
@@ -64,6 +105,10 @@ class Candidate:
             return f"{many} different {kind}, past the limit of {MAX_CATEGORIES} categories"
         return ""
 
+    def codes(self) -> NDArray[np.int8]:
+        """Each row's category, or -1."""
+        return self.column.recode(self.scheme.codes)
+
     def count_of(self, answer: Answer) -> int:
         pairs = zip(self.column.values, self.column.counts, strict=True)
         return sum(count for value, count in pairs if parse_answer(value).is_meant_by(answer))
@@ -80,13 +125,14 @@ class Candidate:
     def raise_doubts(self, doubts: Doubts) -> None:
         """Add to `doubts` whatever the column's own values leave open."""
         j, scheme = self.position, self.scheme
-        if not scheme.scale:
-            # Where the codes contradict the words, suggest the order of the words.
-            ranking = rank_labels(scheme.categories)
-            ranks = ranking.ranks if ranking else range(len(scheme.labels))
-            doubts.add_order(
-                j, [label for _, label in sorted(zip(ranks, scheme.labels, strict=True))]
-            )
+        for value, code, count in zip(
+            self.column.values, scheme.codes, self.column.counts, strict=True
+        ):
+            if code < 0 and isinstance(value, Labelled) and not value.missing:
+                answer = parse_answer(value)
+                if answer.label and self.rules.keeps(answer) is None:
+                    why = f"{answer.label!r} sounds like no answer, but is not declared missing"
+                    doubts.add_code(j, answer.label, count, why, "it is a real answer")
         for answer in scheme.undecided:
             why = f"{answer.label!r} may be the middle of the scale, or no answer"
             doubts.add_code(j, answer.label, self.count_of(answer), why, "it is the midpoint")
@@ -119,3 +165,20 @@ def mark_strays(candidates: Sequence[Candidate]) -> None:
     for k, candidate in enumerate(numeric):
         nearby = (c.scheme.numbers for c in numeric[max(0, k - 4) : k + 5] if c is not candidate)
         candidate.strays = stray_codes(candidate.scheme.numbers, candidate.counts, nearby)
+    for candidate in candidates:
+        if candidate.scheme.scale == "declared":
+            candidate.strays = _strays_among_declared(candidate)
+
+
+def _strays_among_declared(candidate: Candidate) -> set[float]:
+    """An ordered categorical may hold numbers in any order, and words in place of some."""
+    answers = candidate.scheme.categories
+    pairs = zip(answers, candidate.counts, strict=True)
+    counts = {answer.number: count for answer, count in pairs if answer.number is not None}
+    numbers = sorted(counts)
+    strays = stray_codes(numbers, [counts[number] for number in numbers])
+    worded = [k for k, answer in enumerate(answers) if answer.number is None]
+    if len(worded) > 1 and "bands" not in (rank_labels(answers) or ()):
+        outside = [a.number for a in answers[: worded[0]] + answers[worded[-1] + 1 :]]
+        strays |= {number for number in outside if number and is_usual_code(number)}
+    return strays

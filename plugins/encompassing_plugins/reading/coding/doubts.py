@@ -9,8 +9,8 @@ import attrs
 from encompassing.errors import DataError, EncompassingError
 from encompassing.results.text import counted, listing
 from encompassing_plugins.data.names import Names
-from encompassing_plugins.reading.coding.request import write_order
 
+_OPENING = "These answers could be misread. Add one option for each point, and run again."
 _ABOUT_COLUMNS = ("items", "exclude", "count_column", "weights")
 _TAKE_ONE = ("count_column", "weights")
 
@@ -37,7 +37,6 @@ class Doubts:
 
     names: Names
     _found: dict[tuple[str, tuple[Choice, ...]], dict[int, int]] = attrs.Factory(dict)
-    _orders: list[tuple[list[int], list[str]]] = attrs.Factory(list)
     _error: type[EncompassingError] = DataError
 
     def add(
@@ -57,30 +56,18 @@ class Doubts:
         choices = Choice("it is no answer", "missing", code), Choice(real, "keep", code)
         self.add(column, why, *choices, count=count)
 
-    def add_order(self, column: int, labels: Sequence[str]) -> None:
-        """Labels of unknown order. Columns that share most of them share the doubt."""
-        for columns, known in self._orders:
-            if 2 * len(set(labels) & set(known)) > min(len(labels), len(known)):
-                columns.append(column)
-                known += [label for label in labels if label not in known]
-                return
-        self._orders.append(([column], list(labels)))
+    @property
+    def found(self) -> list[Doubt]:
+        return [Doubt(columns, *about) for about, columns in self._found.items()]
 
-    def refuse_any(self, items: Sequence[int]) -> None:
+    def refuse_any(self, items: Sequence[int], closing: str = "") -> None:
         """Raise one error that lists every doubt about the columns `items` and their companions."""
-        doubts = [Doubt(columns, *about) for about, columns in self._found.items()]
-        for columns, labels in self._orders:
-            order = Choice(
-                "they have an order (rearrange, low to high)", "order", write_order(labels)
-            )
-            choices = order, Choice("they have none", "exclude")
-            problem = f"the order of the labels {listing(map(repr, labels))} is unknown"
-            doubts.append(Doubt(dict.fromkeys(columns, 0), problem, choices))
-        if doubts:
-            raise self._error(self._message(doubts, items))
+        if self._found:
+            parts = _OPENING, self._points(self.found, items), closing
+            raise self._error("\n".join(filter(None, parts)))
 
-    def _message(self, doubts: Sequence[Doubt], items: Sequence[int]) -> str:
-        lines = ["These answers could be misread. Add one option for each point, and run again."]
+    def _points(self, doubts: Sequence[Doubt], items: Sequence[int]) -> str:
+        lines = []
         first: dict[str, list[str]] = {}
         last: dict[str, list[str]] = {}
         for columns, problem, choices in doubts:

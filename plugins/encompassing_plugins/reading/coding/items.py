@@ -7,6 +7,7 @@ from encompassing.limits import MAX_ITEMS, require_at_most
 from encompassing.results.text import shorten
 from encompassing_plugins.data.names import Names
 from encompassing_plugins.reading.coding.candidate import EMPTY, Candidate, mark_strays
+from encompassing_plugins.reading.coding.copies import copies
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import Request, write_order
 from encompassing_plugins.reading.coding.selection import non_items, reason_by_name
@@ -48,6 +49,9 @@ def choose_items(
         if sum(candidate.position not in guessed for candidate in allowed) < 2:
             guessed = non_items(allowed, sheet.names, request.own)
         skipped = guessed | skipped
+        allowed = [candidate for candidate in usable if candidate.position not in skipped]
+        if len(allowed) - len(copied := copies(allowed, sheet.names)) > 1:
+            skipped |= copied
     items = [candidate for candidate in usable if candidate.position not in skipped]
     _require_few_items(len(items))
     for item in items:

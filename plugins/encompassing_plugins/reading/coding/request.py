@@ -40,7 +40,9 @@ def is_vector(option: object) -> bool:
 
 
 def as_list(option: Any) -> list[Any]:
-    return [] if option is None else list(option) if is_vector(option) else [option]
+    if is_vector(option) and not isinstance(option, Mapping):
+        return list(option)
+    return [] if option is None else [option]
 
 
 def write_order(labels: Iterable[str]) -> str:
@@ -59,7 +61,7 @@ def resolve(sheet: Sheet, coding: Coding) -> Request:
     ]
     orders = [
         (scope, _labels(given))
-        for scope, given in _scoped(_as_orders(coding.get("order")), "order", sheet)
+        for scope, given in _scoped(as_orders(coding.get("order")), "order", sheet)
     ]
     general = Rules(
         tuple((code, real) for scope, code, real in codes if scope is None),
@@ -87,12 +89,10 @@ def _columns(names: Names, option: Any, keyword: str) -> set[int]:
 
 
 def _scoped(option: Any, keyword: str, sheet: Sheet) -> Iterator[tuple[_Scope, Any]]:
-    if isinstance(option, Mapping):
-        for items, given in option.items():
-            yield sheet.names.select(items, keyword), given
-        return
     for given in as_list(option):
-        if isinstance(given, str) and "=" in given:
+        if isinstance(given, Mapping):
+            yield from ((sheet.names.select(items, keyword), given[items]) for items in given)
+        elif isinstance(given, str) and "=" in given:
             yield _split_scope(given, keyword, sheet)
         else:
             yield None, given
@@ -115,10 +115,8 @@ def _split_scope(text: str, keyword: str, sheet: Sheet) -> tuple[_Scope, str]:
     return sheet.names.select(text.partition("=")[0], keyword), text.partition("=")[2]
 
 
-def _as_orders(option: Any) -> Any:
+def as_orders(option: Any) -> list[Any]:
     """A list of labels is one order; a list of "a<b" texts, or of lists, is several."""
-    if isinstance(option, Mapping):
-        return option
     given = as_list(option)
     several = all(is_vector(one) or len(_split_order(str(one))) > 1 for one in given)
     return given if several or not is_vector(option) else [given]

@@ -1,5 +1,6 @@
 """Which columns of a file are items, when the user has not said."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
@@ -12,6 +13,7 @@ from encompassing_plugins.reading.coding.rankings import rankings
 from encompassing_plugins.reading.words import is_named_like, vocabulary
 
 _TICK_BOX = re.compile(r".+___\w+|.+\(choice=.*\)")  # as REDCap names them
+_LEAST_INVENTORY = 4
 _BACKGROUND = "describes the respondent"
 _NAMED = {
     "platform": "an identifier, or the survey platform's own record",
@@ -26,7 +28,8 @@ def non_items(
 ) -> dict[int, str]:
     """The reason for skipping each candidate that is no item. The user has `named` some."""
     scales = scale_keys(candidates)
-    skipped = dict.fromkeys(rankings(candidates), "part of a ranking")
+    skipped = {j: why for j, why in _nominal(candidates, scales).items() if j not in named}
+    skipped |= dict.fromkeys(rankings(candidates), "part of a ranking")
     for k, candidate in enumerate(candidates):
         inside = _is_inside(candidates[max(0, k - 1) : k + 2], scales, names)
         if reason := _why_not(candidate, names[candidate.position], inside):
@@ -43,6 +46,23 @@ def non_items(
         lone = {c.position: reason for c in alone if (reason := _why_unlikely(c))}
         lone = lone if len(rest) - len(lone) >= 2 else {}
     return skipped | lone
+
+
+def _nominal(candidates: Sequence[Candidate], scales: dict[int, Hashable]) -> dict[int, str]:
+    """Columns that the file calls nominal, or whose own labels show no order."""
+    sharing = Counter(scales.values())
+    least = min(max(sharing.values(), default=0), 3)
+    found = {}
+    for _, alike in itertools.groupby(candidates, lambda c: c.scheme.numbers):
+        run = [c for c in alike if c.may_be_nominal and sharing[scales[c.position]] < max(least, 2)]
+        # In an inventory each question may have its own statements, graded alike.
+        if len(run) < _LEAST_INVENTORY:
+            found |= {c.position: "nominal: its labels show no order" for c in run}
+    # SPSS calls a variable nominal until told otherwise, so a scale's words outrank it.
+    declared = [c for c in candidates if c.column.nominal and not c.is_worded_as_scale]
+    if len(candidates) - len(declared) > 2:
+        found |= {c.position: "declared nominal" for c in declared}
+    return found
 
 
 def _is_inside(three: Sequence[Candidate], scales: dict[int, Hashable], names: Names) -> bool:

@@ -1,0 +1,135 @@
+"""The check itself: codes that are no answer, and codes out of order."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from encompassing.arrays import Array
+from encompassing_plugins.reading.check.joint_counts import Block, joint_counts, windows
+from encompassing_plugins.reading.check.orders import Ordering, best_order
+from encompassing_plugins.reading.check.positions import Positions
+
+#: In standard errors: the inversions that make it worth fitting other orders.
+_SUSPECT_BLOCK, _SUSPECT_ITEM = 2.0, 3.5
+_MOST_CODES = 3
+
+
+class Fault(NamedTuple):
+    """Levels of some items that seem to be no answer, or else out of order.
+
+    `order` is the best order of all their levels, if the answers suggest one.
+    """
+
+    items: list[int]
+    no_answer: tuple[int, ...]
+    order: tuple[int, ...] = ()
+
+
+def find_faults(codes: NDArray[np.int8], blocks: Sequence[Block]) -> Iterator[Fault]:
+    """Check the blocks' items, whose levels are the rows of `codes`."""
+    for window in windows(blocks):
+        items = np.array([item for block in window for item in block.items])
+        if len(items) > 1 and any(block.size > 2 and not block.settled for block in window):
+            for fault in _Window(joint_counts(codes, window), window).faults():
+                yield fault._replace(items=items[fault.items].tolist())
+
+
+def order_levels(codes: NDArray[np.int8], block: Block, known: Sequence[Block]) -> Ordering | None:
+    """The order of a block's levels, from its own items and those whose order is `known`."""
+    window = next(windows([block, *known]))
+    counts, own = joint_counts(codes, window), len(window[0].items)
+    return best_order(counts, np.arange(own), np.arange(own, len(counts)))
+
+
+class _Window:
+    """Items that are judged by each other. Levels found to be no answer leave `counts`."""
+
+    def __init__(self, counts: Array, blocks: Sequence[Block]) -> None:
+        self.counts, self.all = counts, np.arange(len(counts))
+        self.sizes = np.array([block.size for block in blocks for _ in block.items])
+        parts = np.split(self.all, np.cumsum([len(block.items) for block in blocks]))
+        self.blocks = [
+            part
+            for part, block in zip(parts, blocks, strict=False)
+            if block.size > 2 and not block.settled
+        ]
+
+    def faults(self) -> Iterator[Fault]:
+        whole = self.counts
+        idle: dict[int, tuple[int, ...]] = {}
+        while found := [*self._no_answers(1), *self._no_answers(-1)]:
+            real = np.ones(whole.shape[:2])
+            for item, level in found:
+                idle[item] = (*idle.get(item, ()), level)
+                real[item, level] = 0
+            self.counts = self.counts * real * real[:, :, None, None]
+        inversions = None
+        for block in self.blocks:
+            if caught := {tuple(sorted(idle[item])) for item in block if item in idle}:
+                for levels in sorted(caught):
+                    items = np.array([i for i in block if {*idle.get(i, ())} == {*levels}])
+                    yield self._explained(whole, items, levels)
+                continue
+            if inversions is None:
+                positions = Positions.of(self.counts, self._used())
+                inversions, related = positions.inversions(), positions.has_relatives()
+            yield from self._misorders(block, inversions[block], related[block])
+
+    def _used(self) -> Array:
+        return np.einsum("ikik->ik", self.counts) > 0
+
+    def _no_answers(self, side: int) -> Iterator[tuple[int, int]]:
+        """Items and levels at one end of their scale whose respondents are not out there.
+
+        That end does not place respondents, since those who give no answer tend to do so again.
+        On a long scale neither do the levels beside it: 8 and 9 would vouch for each other.
+        """
+        used = self._used()
+        shown, ends = used.copy(), []
+        for block in self.blocks:
+            levels = np.flatnonzero(used[block].any(axis=0))[::side]
+            depth = min(max(len(levels) - 6, 1), _MOST_CODES)
+            if len(levels) > 2:
+                shown[block[:, None], levels[-depth:]] = False
+                ends.append((block, levels[:-depth], levels[-depth:]))
+        positions = Positions.of(self.counts, shown.astype(float))
+        for block, inner, outer in ends:
+            reference = positions.outermost(block, inner, side)
+            for level in outer.tolist():
+                outward = positions.outward(level, reference)[block]
+                if outward.min() > -1 and outward.sum() > 0:
+                    continue
+                if positions.is_no_answer(block, level, reference):
+                    caught = block[outward < 1]
+                else:
+                    # It may be a real answer on most items, or on those that were reversed.
+                    worst = np.argsort(outward)
+                    pooled = outward[worst].cumsum() / np.sqrt(1 + np.arange(len(block)))
+                    caught = block[worst[: pooled.argmin() + 1]]
+                    if not positions.is_no_answer(caught, level, reference, picked=True):
+                        continue
+                yield from ((int(item), level) for item in caught if used[item, level])
+
+    def _explained(self, counts: Array, items: Array, levels: tuple[int, ...]) -> Fault:
+        """A level that is not at its end may be a real answer that belongs further in."""
+        found = best_order(counts, items, np.setdiff1d(self.all, items))
+        if found is None or found.levels == tuple(sorted(found.levels)):
+            return Fault(items.tolist(), levels)
+        moved = found.overturns and not found.idle
+        return Fault(items.tolist(), () if moved else levels, found.levels)
+
+    def _misorders(self, block: Array, inversions: Array, related: Array) -> Iterator[Fault]:
+        """Try other orders where levels seem inverted, or a scramble may have hidden a relation."""
+        pooled = inversions.sum(axis=0).max() / np.sqrt(max(related.sum(), 1))
+        alone = block[(inversions.max(axis=(1, 2)) > _SUSPECT_ITEM) | ~related]
+        suspects = [alone] * (1 < len(alone) < len(block)) + [item[None] for item in alone]
+        if len(block) > 1 and (pooled > _SUSPECT_BLOCK or 3 * len(alone) > len(block)):
+            suspects.insert(0, block)
+        for items in suspects:
+            found = best_order(self.counts, items, np.setdiff1d(self.all, items))
+            if found and found.overturns:
+                yield Fault(items.tolist(), found.idle, found.levels)
+                if len(items) > 1:
+                    return

@@ -1,0 +1,116 @@
+"""Where those who gave each answer lie on the related items.
+
+People at a real end of a scale are extreme on the items that go with it. People who gave no
+answer look like everyone else.
+"""
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from encompassing.arrays import Array
+
+#: In standard errors: how far a code must lie inward of the scale's end to be no answer.
+_SURE, _SURE_IF_PICKED = 3.3, 4.3
+#: Careless and extreme respondents also pull an end inward, but they scatter more than others.
+_MOST_SCATTER = 1.2
+_LEAST_ANSWERS = 5
+
+
+@attrs.frozen(eq=False, slots=False)
+class Positions:
+    """Each answer's position, in standard deviations of its own item, as the others tell it.
+
+    Attributes:
+        total: (items, levels). Divided by `evidence`, it is the position.
+        evidence: (items, levels). The answers to related items, weighted by their relation.
+        scatter: (items, levels). Divided by `evidence`, it is 1 for ordinary respondents.
+        together: (items, items, levels). How many gave the same level to both items.
+        noise: (items, items). The covariance of one respondent's parts in `total`.
+    """
+
+    total: Array
+    evidence: Array
+    scatter: Array
+    together: Array
+    noise: Array
+
+    @classmethod
+    def of(cls, counts: Array, shown: Array) -> "Positions":
+        """From joint counts. Only the `shown` levels, (items, levels), place respondents."""
+        items = len(counts)
+        together = np.einsum("ikjk->ijk", counts)
+        margins = np.einsum("iik->ik", together) * shown
+        shares = margins / np.maximum(margins.sum(axis=1, keepdims=True), 1)
+        ranks = (shares.cumsum(axis=1) - shares / 2 - 0.5) * shown
+        scores = ranks / np.sqrt((shares * ranks**2).sum(axis=1, keepdims=True) + 1e-12)
+        powers = np.stack([shown, scores, scores**2], axis=-1)
+        by_partner = counts.reshape(shown.size, items, -1).transpose(1, 0, 2) @ powers
+        sums = by_partner.reshape(items, items, -1, 3).transpose(3, 1, 2, 0)
+        shared, firsts, seconds = np.einsum("mikj,ik->mij", sums, shown)
+        shared = np.maximum(shared, 1)
+        # Behind a filter question, the average is that of the people who were asked.
+        average, square = firsts / shared, seconds / shared + 1e-9
+        answers, first = sums[0], sums[1] - sums[0] * average[:, None]
+        relation = np.einsum("ikj,ik->ij", first, scores) / shared
+        # Weights that are mere noise would flatter the codes that they were computed from.
+        weights = relation * (relation**2 * shared > (1.3 + np.sqrt(2 * np.log(items))) ** 2)
+        np.fill_diagonal(weights, 0)
+        return cls(
+            np.einsum("ikj,ij->ik", first, weights),
+            np.einsum("ikj,ij->ik", answers, weights**2),
+            np.einsum("ikj,ij->ik", sums[2], weights**2 / square),
+            together,
+            weights @ relation @ weights.T,
+        )
+
+    @cached_property
+    def _position(self) -> Array:
+        return self.total / (self.evidence + 1e-12)
+
+    @cached_property
+    def _variance(self) -> Array:
+        margins = np.einsum("iik->ik", self.together)
+        return (np.abs(self.noise.diagonal())[:, None] * margins + 1e-9) / (
+            self.evidence + 1e-12
+        ) ** 2
+
+    def has_relatives(self) -> Array:
+        return self.evidence.any(axis=1)
+
+    def inversions(self) -> Array:
+        """By how many standard errors each level lies below each earlier one: (items, k, l)."""
+        gaps = self._position[:, :, None] - self._position[:, None]
+        return np.triu(gaps / np.sqrt(self._variance[:, :, None] + self._variance[:, None]), 1)
+
+    def outward(self, level: int, reference: int) -> Array:
+        """By how many standard errors each item's `level` lies beyond its `reference`."""
+        gap = self._position[:, level] - self._position[:, reference]
+        error = np.sqrt(self._variance[:, level] + self._variance[:, reference])
+        return np.sign(level - reference) * gap / error
+
+    def outermost(self, items: Array, levels: Array, side: int) -> int:
+        """The one of `levels` whose respondents are most surely out on that side, -1 or 1."""
+        evidence = self.evidence[items].sum(axis=0)[levels] + 1e-12
+        place = side * self.total[items].sum(axis=0)[levels] / evidence
+        return int(levels[np.argmax(place - 1 / np.sqrt(evidence))])
+
+    def is_no_answer(self, items: Array, level: int, reference: int, picked: bool = False) -> bool:
+        """Whether, over these items, `level` is at the average while `reference` is well out."""
+        levels = [level, reference]
+        evidence = self.evidence[items][:, levels]
+        items, evidence = items[evidence.all(axis=1)], evidence[evidence.all(axis=1)]
+        together = self.together[np.ix_(items, items, levels)]
+        if np.einsum("iik->k", together).min() < _LEAST_ANSWERS:
+            return False
+        # Items are compared with themselves, since they differ in how rare each answer is.
+        weights = 1 / (1 / evidence).sum(axis=1)
+        weights /= weights.sum()
+        own, theirs = np.sign(level - reference) * weights @ self._position[items][:, levels]
+        parts = weights[:, None] / evidence
+        noise = self.noise[np.ix_(items, items)]
+        error = np.sqrt(np.abs(np.einsum("ik,jk,ijk,ij->", parts, parts, together, noise)))
+        sure = _SURE_IF_PICKED if picked or len(items) < 2 else _SURE
+        scatter = parts[:, 0] @ self.scatter[items, level]
+        return theirs - own > sure * error and own < theirs / 2 and scatter < _MOST_SCATTER

@@ -1,0 +1,1 @@
+"""A reading of a file, written down so that it can be edited and repeated."""

@@ -1,0 +1,196 @@
+"""Putting the coding to the answers: ordering unknown labels, and doubting what does not fit."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from encompassing.results.text import listing
+from encompassing_plugins.reading.answers.answer import Answer
+from encompassing_plugins.reading.answers.poles import direction
+from encompassing_plugins.reading.answers.scales import rank_labels
+from encompassing_plugins.reading.check.faults import Fault, find_faults, order_levels
+from encompassing_plugins.reading.check.joint_counts import Block, sampled_rows
+from encompassing_plugins.reading.check.orders import Ordering
+from encompassing_plugins.reading.coding.candidate import Candidate
+from encompassing_plugins.reading.coding.doubts import Choice, Doubts
+from encompassing_plugins.reading.coding.request import write_order
+from encompassing_plugins.reading.coding.shared_scales import (
+    SharedScale,
+    ordered_scales,
+    unordered_scales,
+)
+from encompassing_plugins.reading.sources.column import translate
+
+# A scale from 0 to 10, and a few codes beside it.
+_MOST_LEVELS = 15
+_LEAST_ITEMS = 3
+_NO_ORDER = Choice("they have none", "exclude")
+
+
+def fit_coding(
+    items: Sequence[Candidate], frequencies: NDArray[np.int64] | None, alone: bool, doubts: Doubts
+) -> list[str]:
+    """Order the items that the answers can, and doubt the rest. Returns notes on what was chosen.
+
+    `alone` says that these are all the survey's items, with no continuous one beside them.
+    """
+    if not items:
+        return []
+    fit = _Fit(items, sampled_rows(sum(items[0].column.counts), frequencies), doubts)
+    notes = []
+    for scale in unordered_scales(item for item in items if not item.scheme.scale):
+        notes += fit.order(scale, alone and len(scale.items) == len(items))
+    fit.check()
+    return notes
+
+
+@attrs.frozen
+class _Fit:
+    items: Sequence[Candidate]
+    rows: NDArray[np.intp] | slice
+    doubts: Doubts
+
+    def order(self, scale: SharedScale, is_only_scale: bool) -> list[str]:
+        """Give the items the order that the answers decide, or else offer the best one."""
+        if contradicted := _by_words(scale.levels):
+            problem = f"the codes of {_quoted(contradicted)} contradict their words"
+            self._doubt(scale, problem, _order("the words are right", contradicted), _NO_ORDER)
+            return []
+        found = self._best_order(scale)
+        levels = [scale.levels[k] for k in found.levels] if found else []
+        levels += [level for level in scale.levels if level not in levels]
+        rise = direction(levels)
+        levels = levels[::-1] if rise < 0 else levels
+        enough = len(self.items) >= _LEAST_ITEMS
+        decided = len(levels) == 2 or (enough and found is not None and found.decisive)
+        # One column alone could be nominal, with a "none" among its labels.
+        directed = abs(rise) > (len(scale.items) == 1 and len(levels) > 2)
+        if decided and (directed or (is_only_scale and enough)):
+            for item in scale.items:
+                item.put_in_order(levels)
+            why = "was chosen for fit" if len(levels) > 2 else "was chosen"
+            names = [self.doubts.names[item.position] for item in scale.items]
+            where = listing(names) if len(names) < 4 else f"{len(names):,} items"
+            unknown = "" if directed else " Its direction is unknown, which changes no correlation."
+            order = listing((answer.label for answer in levels), _MOST_LEVELS, " < ")
+            return [f"The order {order} {why}, in {where}.{unknown}"]
+        problem = f"the order of the labels {_quoted(levels)} is unknown"
+        if decided:
+            problem = (
+                f"the labels {_quoted(levels)} run in this order or its reverse, and that sets "
+                "the sign of their correlations with the other items"
+            )
+            choices = [_order("so", levels), _order("reversed", levels[::-1]), _NO_ORDER]
+        elif found is None:
+            choices = [_order("they have an order (rearrange, low to high)", levels), _NO_ORDER]
+        elif found.ordinal:
+            choices = [_order("they have this order, which fits best", levels), _NO_ORDER]
+        else:
+            problem += ", and none fits the answers well"
+            choices = [_NO_ORDER, _order("they have this order, which fits best", levels)]
+        for level in found.idle if found and found.ordinal else ():
+            label = scale.levels[level].label
+            choices.insert(-1, Choice(f"{label!r} is no answer", "missing", label))
+        self._doubt(scale, problem, *choices)
+        return []
+
+    def check(self) -> None:
+        """Doubt the codes that are no answer or out of order, and labels that are nominal."""
+        scales = self._known()
+        codes, blocks = self._coded(scales)
+        members = [(item, scale) for scale in scales for item in scale.items]
+        faulty = set()
+        for fault in find_faults(codes, blocks):
+            items = [members[k][0] for k in fault.items]
+            self._doubt_fault(SharedScale(items, members[fault.items[0]][1].levels), fault)
+            faulty.add(items[0].position)
+        for scale in scales:
+            fresh = not any(item.position in faulty or item.is_vouched for item in scale.items)
+            if fresh and len(scale.items) > 1 and scale.items[0].may_be_nominal:
+                found = self._best_order(scale, among_others=False)
+                if found and not found.ordinal:
+                    problem = f"no order of the labels {_quoted(scale.levels)} fits the answers"
+                    self._doubt(scale, problem, _NO_ORDER, _order("they have this", scale.levels))
+
+    def _known(self) -> list[SharedScale]:
+        """The scales of known order. Those that the user has settled come last."""
+        known = [
+            c for c in self.items if c.scheme.scale and 1 < len(c.sure_answers) <= _MOST_LEVELS
+        ]
+        return [
+            *ordered_scales(item for item in known if not item.is_settled),
+            *ordered_scales(item for item in known if item.is_settled),
+        ]
+
+    def _coded(self, scales: Sequence[SharedScale]) -> tuple[NDArray[np.int8], list[Block]]:
+        codes: list[NDArray[np.int8]] = []
+        blocks = []
+        for scale in scales:
+            rows = list(range(len(codes), len(codes) + len(scale.items)))
+            blocks.append(Block(rows, len(scale.levels), scale.items[0].is_settled))
+            for item in scale.items:
+                places = [*scale.places(item), -1]
+                assert item.column.index is not None
+                levels = [places[code] for code in item.scheme.codes]
+                codes.append(translate(item.column.index[self.rows], levels))
+        return np.array(codes), blocks
+
+    def _best_order(self, scale: SharedScale, among_others: bool = True) -> Ordering | None:
+        if not 2 < len(scale.levels) <= _MOST_LEVELS:
+            return None
+        codes, (own, *others) = self._coded([scale, *(self._known() if among_others else ())])
+        return order_levels(codes, own, others)
+
+    def _doubt_fault(self, scale: SharedScale, fault: Fault) -> None:
+        order = [scale.levels[k] for k in fault.order]
+        order = order[::-1] if order and order[0].words and direction(order) < 0 else order
+        if not fault.no_answer:
+            problem = f"the order {_quoted(scale.levels)} does not fit the answers"
+            choices = [_order("they have this order, which fits best", order)]
+            choices += [
+                Choice(f"{a.label} is no answer", "missing", a.label) for a in _moved(scale, fault)
+            ]
+            choices.append(_order("the order is right as it is", scale.levels))
+            items = [item for item in scale.items if not item.is_vouched]
+            self._doubt(scale._replace(items=items), problem, *choices)
+        for answer in (scale.levels[k] for k in fault.no_answer):
+            problem = (
+                f"the code {answer.label} may mean no answer, since those who gave it look like "
+                "everyone else on the related items"
+            )
+            choices = [Choice("it is no answer", "missing", answer.label)]
+            if order and len(fault.no_answer) == 1:
+                choices.append(_order("it is a real answer that belongs elsewhere", order))
+            choices.append(Choice("it is a real answer", "keep", answer.label))
+            for item in scale.items:
+                if not item.rules.keeps(answer) and (count := item.count_of(answer)):
+                    self.doubts.add(item.position, problem, *choices, count=count)
+
+    def _doubt(self, scale: SharedScale, problem: str, *choices: Choice) -> None:
+        for item in scale.items:
+            self.doubts.add(item.position, problem, *choices)
+
+
+def _by_words(answers: Sequence[Answer]) -> list[Answer]:
+    """The labels in the order of their words, if those have one."""
+    ranking = rank_labels(answers)
+    return [a for _, a in sorted(zip(ranking.ranks, answers, strict=True))] if ranking else []
+
+
+def _moved(scale: SharedScale, fault: Fault) -> list[Answer]:
+    """The end of the scale that alone is out of place, if there is one."""
+    for end in max(fault.order), min(fault.order):
+        rest = [level for level in fault.order if level != end]
+        if rest == sorted(rest):
+            return [scale.levels[end]]
+    return []
+
+
+def _order(meaning: str, answers: Sequence[Answer]) -> Choice:
+    return Choice(meaning, "order", write_order(answer.label for answer in answers))
+
+
+def _quoted(answers: Sequence[Answer]) -> str:
+    return listing(repr(answer.label) if answer.words else answer.label for answer in answers)

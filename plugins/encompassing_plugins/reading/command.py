@@ -1,0 +1,45 @@
+"""`encompassing codebook`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from encompassing.cli.output import tell
+from encompassing.cli.report import overwrite_option
+from encompassing.outputs import require_writable, write_files
+from encompassing.results.text import counted, listing
+from encompassing_plugins.reading.options import first_reading_options
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    metavar="CODEBOOK.toml",
+    help="Write it there, and not to standard output.",
+)
+@overwrite_option
+@first_reading_options
+def codebook(file: Path, output: Path | None, overwrite: bool, **options: Any) -> None:
+    """Write down how a file is read, to edit and reuse.
+
+    The codebook holds the best reading of FILE, with its doubts marked. Give it to
+    `encompassing survey` with --codebook.
+    """
+    if output:
+        require_writable([output], inputs=[file], overwrite=overwrite)
+
+    from encompassing_plugins.reading.codebook.drafting import draft
+    from encompassing_plugins.reading.load import respondents
+
+    with respondents(file, options["header"], options) as sheet:
+        text, items, doubted = draft(sheet, options, file)
+    if output:
+        write_files({output: text}, overwrite=overwrite)
+    else:
+        click.echo(text.encode(), nl=False)
+    doubts = f"Check the doubts about {listing(doubted)}." if doubted else "Nothing is in doubt."
+    tell(f"Wrote {output or 'a codebook'}, with {counted(items, 'item')}. {doubts}")
