@@ -20,6 +20,7 @@ STYLES = {
     "no style": {},
     "extremity": {"sigma": 0.35},
     "weak items, strong extremity": {"sigma": 0.6, "loadings": (0.2, 0.45)},
+    "strong extremity": {"sigma": 0.6},
     "15% at random": {"random": 0.15},
     "10% straight-lining": {"straight": 0.1, "slips": 0.05},
     "all styles": {"sigma": 0.4, "random": 0.08, "straight": 0.05, "acquiescence": 0.3},
@@ -28,10 +29,10 @@ STYLES = {
 }
 
 
-def stop(data, **coding):
+def stop(data):
     """The message if the reading stops."""
     try:
-        as_survey(data, **coding)
+        as_survey(data, ignore_design=True)
     except DataError as refusal:
         return str(refusal)
     return ""
@@ -63,7 +64,7 @@ def quiet(rng, sets, _):
             design = any_design(rng, style)
             if message := stop(design(rng).answers):
                 stops += 1
-                print("   ", design, message.splitlines()[2])
+                print("   ", *attrs.astuple(design), message.splitlines()[2][-90:])
         print(f"{name}: {stops} of {sets} stopped")
 
 
@@ -80,7 +81,7 @@ def real(rng, sets, files):
             rows = min(rng.choice([50, 100, 300, 1000, 10_000]), len(frame)) if k else len(frame)
             if message := stop(frame[columns[:items]].sample(rows, random_state=rng)):
                 stops += 1
-                print("   ", rows, *columns[:items], message.splitlines()[2])
+                print("   ", rows, *columns[:items], message.splitlines()[2][-110:])
         print(f"{file}: {stops} of {sets} stopped")
 
 

@@ -78,7 +78,9 @@ def read_survey(
 
 
 @contextlib.contextmanager
-def respondents(path: Path, header: bool, options: Any, book: Codebook | None = None) -> Iterator[Sheet]:
+def respondents(
+    path: Path, header: bool, options: Any, book: Codebook | None = None
+) -> Iterator[Sheet]:
     """The columns of a file that has one row a respondent. A refusal says how it was read."""
     whole = _whole(options, book)
     sheet = file_sheet(path, header, whole, options.get("sheet"), options.get("encoding"))

@@ -64,9 +64,10 @@ def test_more_english_scales(labels):
     assert as_survey(worded(answers(points=len(labels)), labels)).items[0].categories == labels
 
 
-def test_neutral_after_slightly_has_no_sure_place():
+def test_neutral_after_slightly_is_placed_by_the_answers():
     labels = ["Not at all useful", "Slightly useful", "Neutral", "Useful", "Very useful"]
-    assert "--order" in refusal(as_survey, worded(answers(), labels))
+    assert "chosen for fit" in as_survey(worded(answers(), labels)).checks[0]
+    assert "--order" in refusal(as_survey, worded(answers(loading=0), labels))
 
 
 def test_one_column_of_labels_is_too_few_items(read):

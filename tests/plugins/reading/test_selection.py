@@ -61,12 +61,10 @@ def test_a_misspelt_label_does_not_hide_an_item(saved):
 
 
 def test_a_block_of_unknown_labels_stops_the_run(saved):
-    other = worded(answers(items=3, points=3), ["nie", "oft", "immer"]).set_axis(
-        list("abc"), axis=1
-    )
+    other = worded(answers(items=3, points=3), ["ka", "zu", "bo"]).set_axis(list("abc"), axis=1)
     path = saved(pd.concat([answers(), other], axis=1))
     assert len(read_survey(path, **pasted(refusal(read_survey, path), -1)).items) == 6
-    assert len(read_survey(path, order="nie<oft<immer").items) == 9
+    assert len(read_survey(path, order="ka<zu<bo").items) == 9
 
 
 def test_lone_columns_are_items_once_the_only_block_is_excluded(saved):

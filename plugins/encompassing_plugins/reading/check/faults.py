@@ -12,7 +12,18 @@ from encompassing_plugins.reading.check.orders import Ordering, best_order
 from encompassing_plugins.reading.check.positions import Positions
 
 #: In standard errors: the inversions that make it worth fitting other orders.
-_SUSPECT_BLOCK, _SUSPECT_ITEM = 2.0, 3.5
+_SUSPECT_BLOCK, _SUSPECT_ITEM = -1.0, 2.5
+#: And how far a code must fall short of its scale's end, on a block or on the worst of its items.
+_SURE, _SURE_IF_PICKED, _CONFIRMING = 3.3, 4.3, 1.5
+#: The lead in G² by which another order overturns a block's, and that of items picked from it.
+_OVERTURNING, _OVERTURNING_IF_PICKED = 8.0, 24.0
+#: Careless respondents pull a rare end inward too, but they scatter more than others.
+_MOST_SCATTER = 1.25
+#: The chance of giving a code again, beyond its share, that no response style accounts for.
+_HABIT, _LEAST_HABIT = 0.3, 30
+_MOST_SHARE = 0.4
+#: In standard deviations: real items are inverted by this much.
+_SLIGHT = 0.4
 _MOST_CODES = 3
 
 
@@ -65,17 +76,15 @@ class _Window:
                 idle[item] = (*idle.get(item, ()), level)
                 real[item, level] = 0
             self.counts = self.counts * real * real[:, :, None, None]
-        inversions = None
+        positions = None
         for block in self.blocks:
             if caught := {tuple(sorted(idle[item])) for item in block if item in idle}:
                 for levels in sorted(caught):
                     items = np.array([i for i in block if {*idle.get(i, ())} == {*levels}])
                     yield self._explained(whole, items, levels)
                 continue
-            if inversions is None:
-                positions = Positions.of(self.counts, self._used())
-                inversions, related = positions.inversions(), positions.has_relatives()
-            yield from self._misorders(block, inversions[block], related[block])
+            positions = positions or Positions.of(self.counts, self._used())
+            yield from self._misorders(block, positions)
 
     def _used(self) -> Array:
         return np.einsum("ikik->ik", self.counts) > 0
@@ -94,42 +103,69 @@ class _Window:
             if len(levels) > 2:
                 shown[block[:, None], levels[-depth:]] = False
                 ends.append((block, levels[:-depth], levels[-depth:]))
-        positions = Positions.of(self.counts, shown.astype(float))
+        positions = Positions.of(self.counts, shown)
         for block, inner, outer in ends:
             reference = positions.outermost(block, inner, side)
             for level in outer.tolist():
                 outward = positions.outward(level, reference)[block]
-                if outward.min() > -1 and outward.sum() > 0:
+                if outward.min() > -2.5 and outward.sum() > 0:
                     continue
-                if positions.is_no_answer(block, level, reference):
+                if self._is_no_answer(positions, block, level, reference, picked=len(block) < 2):
                     caught = block[outward < 1]
                 else:
                     # It may be a real answer on most items, or on those that were reversed.
                     worst = np.argsort(outward)
                     pooled = outward[worst].cumsum() / np.sqrt(1 + np.arange(len(block)))
                     caught = block[worst[: pooled.argmin() + 1]]
-                    if not positions.is_no_answer(caught, level, reference, picked=True):
+                    if not self._is_no_answer(positions, caught, level, reference, picked=True):
                         continue
                 yield from ((int(item), level) for item in caught if used[item, level])
+
+    def _is_no_answer(
+        self, positions: Positions, items: Array, level: int, reference: int, picked: bool
+    ) -> bool:
+        """Whether `level` is near the average while `reference` is well out.
+
+        With its own end left out, extremity can make a real end look so. It cannot make one fall
+        short on the side of the middle that its respondents take, nor make it a habit.
+        """
+        own, theirs, shortfall, scatter = positions.contrast(items, level, reference)
+        sure = _SURE_IF_PICKED if picked else _SURE
+        if shortfall < sure or own > theirs / 2 or scatter > _MOST_SCATTER:
+            return False
+        pairs = np.einsum("ikjl,ij->kl", self.counts[items][:, :, items], 1 - np.eye(len(items)))
+        margin = np.einsum("ikik->ik", self.counts)[items].sum(axis=0)
+        if (share := margin[level] / margin.sum()) > _MOST_SHARE:
+            return False
+        habit = pairs[level, level] > (share + _HABIT) * pairs[level].sum()
+        if habit and own < theirs / 3 and margin[level] >= _LEAST_HABIT:
+            return True
+        sides = Positions.of(self.counts, self._used(), by_side=True)
+        return sides.contrast(items, level, reference).shortfall > max(_CONFIRMING, shortfall / 3.5)
 
     def _explained(self, counts: Array, items: Array, levels: tuple[int, ...]) -> Fault:
         """A level that is not at its end may be a real answer that belongs further in."""
         found = best_order(counts, items, np.setdiff1d(self.all, items))
         if found is None or found.levels == tuple(sorted(found.levels)):
             return Fault(items.tolist(), levels)
-        moved = found.overturns and not found.idle
+        moved = found.overturns > _OVERTURNING and not found.idle
         return Fault(items.tolist(), () if moved else levels, found.levels)
 
-    def _misorders(self, block: Array, inversions: Array, related: Array) -> Iterator[Fault]:
+    def _misorders(self, block: Array, positions: Positions) -> Iterator[Fault]:
         """Try other orders where levels seem inverted, or a scramble may have hidden a relation."""
-        pooled = inversions.sum(axis=0).max() / np.sqrt(max(related.sum(), 1))
-        alone = block[(inversions.max(axis=(1, 2)) > _SUSPECT_ITEM) | ~related]
+        related = positions.has_relatives()[block]
+        steps = positions.inversions(0)[block].sum(axis=0).diagonal(1)[: self.sizes[block[0]] - 1]
+        pooled = steps.max() / np.sqrt(max(related.sum(), 1))
+        inverted = positions.inversions(_SLIGHT)[block].max(axis=(1, 2)) > _SUSPECT_ITEM
+        alone = block[inverted | ~related]
         suspects = [alone] * (1 < len(alone) < len(block)) + [item[None] for item in alone]
-        if len(block) > 1 and (pooled > _SUSPECT_BLOCK or 3 * len(alone) > len(block)):
+        if len(block) > 1 and (pooled > _SUSPECT_BLOCK or 6 * len(alone) >= len(block)):
             suspects.insert(0, block)
         for items in suspects:
             found = best_order(self.counts, items, np.setdiff1d(self.all, items))
-            if found and found.overturns:
+            if found and found.overturns > (
+                _OVERTURNING if items is block else _OVERTURNING_IF_PICKED
+            ):
                 yield Fault(items.tolist(), found.idle, found.levels)
                 if len(items) > 1:
                     return

@@ -10,7 +10,7 @@ from encompassing.arrays import Array
 
 #: Items are judged among this many neighbours, so that time grows with their number.
 _WINDOW = 48
-_MOST_ROWS = 5000
+_ENOUGH_ANSWERS, _LEAST_ROWS, _MOST_ROWS = 36_000, 1500, 5000
 _LEAST_LINE = 5
 
 
@@ -22,14 +22,13 @@ class Block(NamedTuple):
     settled: bool = False
 
 
-def sampled_rows(rows: int, frequencies: NDArray[np.int64] | None) -> Array | slice:
+def sampled_rows(rows: int, items: int, frequencies: NDArray[np.int64] | None) -> Array | slice:
     """Evenly spaced respondents, who are enough to judge by."""
+    most = min(max(_ENOUGH_ANSWERS // items, _LEAST_ROWS), _MOST_ROWS)
     if frequencies is None:
-        if rows <= _MOST_ROWS:
-            return slice(None)
-        return np.linspace(0, rows, _MOST_ROWS, endpoint=False).astype(np.intp)
+        return slice(None) if rows <= most else np.arange(most) * rows // most
     edges = np.cumsum(frequencies)
-    people = np.linspace(0, edges[-1], min(edges[-1], _MOST_ROWS), endpoint=False)
+    people = np.linspace(0, edges[-1], min(edges[-1], most), endpoint=False)
     return np.searchsorted(edges, people, side="right")
 
 

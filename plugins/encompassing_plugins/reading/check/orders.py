@@ -11,11 +11,12 @@ from encompassing.arrays import Array
 _MOST_PAIRS, _MOST_PAIRS_OF_ONE = 15, 5
 #: In standard deviations of χ²: the dependence that makes a pair worth fitting.
 _RELATED = 3.5
-#: The leads in G² that choose among orders, and that overturn the one given.
-_DECISIVE_LEAD, _OVERTURNING_LEAD = 5.0, 8.0
+#: The lead in G² that chooses among orders.
+_DECISIVE_LEAD = 5.0
 #: Under any misfit a lead grows with n. So an order must also leave little of the dependence
 #: unexplained, and little of the misfit of the order that it overturns.
 _MOST_UNEXPLAINED, _MOST_MISFIT_LEFT = 0.2, 0.4
+_RARE = 0.1
 
 
 class Ordering(NamedTuple):
@@ -25,14 +26,14 @@ class Ordering(NamedTuple):
         levels: The levels, in that order.
         ordinal: Whether one latent dimension accounts for the dependence in that order.
         decisive: Whether it is ordinal, and clearly better than any other order.
-        overturns: Whether it is ordinal, and the order given is clearly wrong.
+        overturns: Its lead over the order given, if it is ordinal and mends most of the misfit.
         idle: Levels whose respondents look more like everyone than like their place in it.
     """
 
     levels: tuple[int, ...]
     ordinal: bool
     decisive: bool
-    overturns: bool
+    overturns: float
     idle: tuple[int, ...]
 
 
@@ -52,18 +53,15 @@ def best_order(counts: Array, items: Array, others: Array) -> Ordering | None:
     misfit, styled, idleness = pairs.judge(order)
     given_misfit, given_styled, _ = pairs.judge(given)
     ordinal = styled < _MOST_UNEXPLAINED * pairs.dependence
-    overturns = (
-        given_misfit - misfit > _OVERTURNING_LEAD
-        and given_styled - styled > _OVERTURNING_LEAD / 2
-        and styled < _MOST_MISFIT_LEFT * given_styled
-    )
-    idle = tuple(used[order[idleness > 1]].tolist())
+    mends = ordinal and len(pairs.tables) > 2 and styled < _MOST_MISFIT_LEFT * given_styled
+    # A real answer is seldom both rare and as central as the average respondent.
+    rare = pairs.tables.sum(axis=(0, 2))[order] < _RARE * pairs.tables.sum()
+    idle = tuple(used[order[idleness > np.where(rare, -2, 1)]].tolist())
+    # Among a few nominal labels, one order leads by a little of the dependence, which grows with n.
+    clear = lead > max(_DECISIVE_LEAD, pairs.dependence / 2 ** len(used))
+    overturns = min(given_misfit - misfit, 2 * (given_styled - styled)) if mends else 0.0
     return Ordering(
-        tuple(used[order].tolist()),
-        ordinal,
-        ordinal and lead > _DECISIVE_LEAD and not idle,
-        ordinal and overturns,
-        idle,
+        tuple(used[order].tolist()), ordinal, ordinal and clear and not idle, overturns, idle
     )
 
 

@@ -5,17 +5,26 @@ answer look like everyone else.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array
 
-#: In standard errors: how far a code must lie inward of the scale's end to be no answer.
-_SURE, _SURE_IF_PICKED = 3.3, 4.3
-#: Careless and extreme respondents also pull an end inward, but they scatter more than others.
-_MOST_SCATTER = 1.2
-_LEAST_ANSWERS = 5
+_LEAST_ANSWERS = 8
+
+
+class Contrast(NamedTuple):
+    """How far out a level and its reference lie, and by how many standard errors it falls short.
+
+    `scatter` is the spread of the level's respondents on the related items, 1 for everyone's.
+    """
+
+    own: float = 0.0
+    reference: float = 0.0
+    shortfall: float = 0.0
+    scatter: float = 1.0
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -37,13 +46,19 @@ class Positions:
     noise: Array
 
     @classmethod
-    def of(cls, counts: Array, shown: Array) -> "Positions":
-        """From joint counts. Only the `shown` levels, (items, levels), place respondents."""
+    def of(cls, counts: Array, shown: Array, by_side: bool = False) -> "Positions":
+        """From joint counts. Only the `shown` levels, (items, levels), place respondents.
+
+        They do so by their ranks, or only `by_side` of the middle, which extremity leaves alone.
+        """
         items = len(counts)
         together = np.einsum("ikjk->ijk", counts)
         margins = np.einsum("iik->ik", together) * shown
         shares = margins / np.maximum(margins.sum(axis=1, keepdims=True), 1)
-        ranks = (shares.cumsum(axis=1) - shares / 2 - 0.5) * shown
+        ranks = shares.cumsum(axis=1) - shares / 2
+        if by_side:
+            ranks = np.sign(2 * shown.cumsum(axis=1) - shown.sum(axis=1, keepdims=True) - 1)
+        ranks = (ranks - (shares * ranks).sum(axis=1, keepdims=True)) * shown
         scores = ranks / np.sqrt((shares * ranks**2).sum(axis=1, keepdims=True) + 1e-12)
         powers = np.stack([shown, scores, scores**2], axis=-1)
         by_partner = counts.reshape(shown.size, items, -1).transpose(1, 0, 2) @ powers
@@ -79,9 +94,9 @@ class Positions:
     def has_relatives(self) -> Array:
         return self.evidence.any(axis=1)
 
-    def inversions(self) -> Array:
-        """By how many standard errors each level lies below each earlier one: (items, k, l)."""
-        gaps = self._position[:, :, None] - self._position[:, None]
+    def inversions(self, margin: float) -> Array:
+        """By how many standard errors level l lies a `margin` below an earlier k: (items, k, l)."""
+        gaps = self._position[:, :, None] - self._position[:, None] - margin
         return np.triu(gaps / np.sqrt(self._variance[:, :, None] + self._variance[:, None]), 1)
 
     def outward(self, level: int, reference: int) -> Array:
@@ -96,14 +111,14 @@ class Positions:
         place = side * self.total[items].sum(axis=0)[levels] / evidence
         return int(levels[np.argmax(place - 1 / np.sqrt(evidence))])
 
-    def is_no_answer(self, items: Array, level: int, reference: int, picked: bool = False) -> bool:
-        """Whether, over these items, `level` is at the average while `reference` is well out."""
+    def contrast(self, items: Array, level: int, reference: int) -> Contrast:
+        """Compare two levels over these items."""
         levels = [level, reference]
         evidence = self.evidence[items][:, levels]
         items, evidence = items[evidence.all(axis=1)], evidence[evidence.all(axis=1)]
         together = self.together[np.ix_(items, items, levels)]
         if np.einsum("iik->k", together).min() < _LEAST_ANSWERS:
-            return False
+            return Contrast()
         # Items are compared with themselves, since they differ in how rare each answer is.
         weights = 1 / (1 / evidence).sum(axis=1)
         weights /= weights.sum()
@@ -111,6 +126,6 @@ class Positions:
         parts = weights[:, None] / evidence
         noise = self.noise[np.ix_(items, items)]
         error = np.sqrt(np.abs(np.einsum("ik,jk,ijk,ij->", parts, parts, together, noise)))
-        sure = _SURE_IF_PICKED if picked or len(items) < 2 else _SURE
-        scatter = parts[:, 0] @ self.scatter[items, level]
-        return theirs - own > sure * error and own < theirs / 2 and scatter < _MOST_SCATTER
+        return Contrast(
+            own, theirs, (theirs - own) / error, parts[:, 0] @ self.scatter[items, level]
+        )

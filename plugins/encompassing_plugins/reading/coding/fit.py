@@ -38,7 +38,7 @@ def fit_coding(
     """
     if not items:
         return []
-    fit = _Fit(items, sampled_rows(sum(items[0].column.counts), frequencies), doubts)
+    fit = _Fit(items, sampled_rows(sum(items[0].column.counts), len(items), frequencies), doubts)
     notes = []
     for scale in unordered_scales(item for item in items if not item.scheme.scale):
         notes += fit.order(scale, alone and len(scale.items) == len(items))
@@ -104,7 +104,7 @@ class _Fit:
         faulty = set()
         for fault in find_faults(codes, blocks):
             items = [members[k][0] for k in fault.items]
-            self._doubt_fault(SharedScale(items, members[fault.items[0]][1].levels), fault)
+            self._doubt_fault(members[fault.items[0]][1]._replace(items=items), fault)
             faulty.add(items[0].position)
         for scale in scales:
             fresh = not any(item.position in faulty or item.is_vouched for item in scale.items)
@@ -129,7 +129,7 @@ class _Fit:
         blocks = []
         for scale in scales:
             rows = list(range(len(codes), len(codes) + len(scale.items)))
-            blocks.append(Block(rows, len(scale.levels), scale.items[0].is_settled))
+            blocks.append(Block(rows, len(scale.levels) - scale.merged, scale.items[0].is_settled))
             for item in scale.items:
                 places = [*scale.places(item), -1]
                 assert item.column.index is not None
@@ -144,7 +144,7 @@ class _Fit:
         return order_levels(codes, own, others)
 
     def _doubt_fault(self, scale: SharedScale, fault: Fault) -> None:
-        order = [scale.levels[k] for k in fault.order]
+        order = scale.answers(fault.order)
         order = order[::-1] if order and order[0].words and direction(order) < 0 else order
         if not fault.no_answer:
             problem = f"the order {_quoted(scale.levels)} does not fit the answers"
@@ -155,13 +155,13 @@ class _Fit:
             choices.append(_order("the order is right as it is", scale.levels))
             items = [item for item in scale.items if not item.is_vouched]
             self._doubt(scale._replace(items=items), problem, *choices)
-        for answer in (scale.levels[k] for k in fault.no_answer):
+        for answer in scale.answers(fault.no_answer):
             problem = (
                 f"the code {answer.label} may mean no answer, since those who gave it look like "
                 "everyone else on the related items"
             )
             choices = [Choice("it is no answer", "missing", answer.label)]
-            if order and len(fault.no_answer) == 1:
+            if order and len(scale.answers(fault.no_answer)) == 1:
                 choices.append(_order("it is a real answer that belongs elsewhere", order))
             choices.append(Choice("it is a real answer", "keep", answer.label))
             for item in scale.items:
@@ -184,7 +184,7 @@ def _moved(scale: SharedScale, fault: Fault) -> list[Answer]:
     for end in max(fault.order), min(fault.order):
         rest = [level for level in fault.order if level != end]
         if rest == sorted(rest):
-            return [scale.levels[end]]
+            return scale.answers([end])
     return []
 
 

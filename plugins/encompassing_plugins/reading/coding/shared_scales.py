@@ -12,14 +12,23 @@ _MOST_UNCHOSEN = 2
 
 
 class SharedScale(NamedTuple):
-    """Some items, and all their answers: from low to high, if the items' order is known."""
+    """Some items, and all their answers: from low to high, if the items' order is known.
+
+    The first `merged` + 1 answers are checked as one level.
+    """
 
     items: list[Candidate]
     levels: list[Answer]
+    merged: int = 0
+
+    def answers(self, levels: Iterable[int]) -> list[Answer]:
+        """The answers that these levels stand for."""
+        spans = (slice(k and k + self.merged, k + self.merged + 1) for k in levels)
+        return [answer for span in spans for answer in self.levels[span]]
 
     def places(self, item: Candidate) -> list[int]:
         """The level of each of the item's categories, or -1 for a stray code."""
-        place = {answer.key: k for k, answer in enumerate(self.levels)}
+        place = {answer.key: max(k - self.merged, 0) for k, answer in enumerate(self.levels)}
         return [place.get(answer.key, -1) for answer in item.scheme.categories]
 
 
@@ -36,7 +45,22 @@ def ordered_scales(items: Iterable[Candidate]) -> list[SharedScale]:
             scales[other].items.extend(alike[own])
         else:
             scales[own] = SharedScale(alike[own], alike[own][0].sure_answers)
-    return sorted(scales.values(), key=lambda scale: scale.items[0].position)
+    return sorted(map(_with_negatives_merged, scales.values()), key=lambda s: s.items[0].position)
+
+
+def _with_negatives_merged(scale: SharedScale) -> SharedScale:
+    """Several rare codes below a scale from 1 would vouch for each other."""
+    numbers = scale.items[0].core
+    below = sum(number < 0 for number in numbers)
+    if below < 2 or numbers[below : below + 1] != [1]:
+        return scale
+    counts = [
+        (n, c)
+        for item in scale.items
+        for n, c in zip(item.scheme.numbers, item.counts, strict=False)
+    ]
+    rare = 3 * sum(c for n, c in counts if n < 0) < sum(c for _, c in counts)
+    return scale._replace(merged=(below - 1) * rare)
 
 
 def unordered_scales(items: Iterable[Candidate]) -> list[SharedScale]:
