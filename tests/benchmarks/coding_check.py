@@ -106,6 +106,9 @@ def one_misplaced(answers, rng):
 FAULTS = {
     "5% don't know, coded 6": dont_know,
     "the same, from a fifth of the people": lambda answers, rng: dont_know(answers, rng, 0.2),
+    "the same, coded 3 of 1 to 6": lambda answers, rng: recoded(1, 2, 4, 5, 6, 3)(
+        dont_know(answers, rng), rng
+    ),
     "second answer coded 6": recoded(1, 6, 2, 3, 4),
     "middle answer coded last": recoded(1, 2, 5, 3, 4),
     "coded by the alphabet": recoded(5, 2, 3, 1, 4),

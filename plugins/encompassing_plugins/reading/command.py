@@ -33,10 +33,8 @@ def codebook(file: Path, output: Path | None, overwrite: bool, **options: Any) -
         require_writable([output], inputs=[file], overwrite=overwrite)
 
     from encompassing_plugins.reading.codebook.drafting import draft
-    from encompassing_plugins.reading.load import respondents
 
-    with respondents(file, options["header"], options) as sheet:
-        text, items, doubted = draft(sheet, options, file)
+    text, items, doubted = draft(file, options)
     if output:
         write_files({output: text}, overwrite=overwrite)
     else:

@@ -20,6 +20,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", clean(text).translate(_SIGNS)).casefold()
 
 
+@functools.lru_cache(maxsize=2**12)
 def plain(text: str) -> str:
     """The words alone, as `words.toml` writes them."""
     return " ".join(re.findall(r"[^\W_]+", fold(text).replace("'", "")))

@@ -120,8 +120,6 @@ def _beyond_gap(
     usual = all(map(is_usual_code, outer)) or all(map(is_usual_code, mirrored))
     if not far and (not usual or (_is_centred(numbers) and len(outer) > 1)):
         return []
-    if min(count[low], count[high]) >= _ENOUGH:
-        return outer
     # A neighbour on a scale as long shows that the gap's codes exist and were just not chosen.
     filled = any(
         other[0] - step <= numbers[0]
@@ -129,5 +127,7 @@ def _beyond_gap(
         and 2 * sum(low < number < high for number in other) >= steps - 1
         for other in nearby
     )
+    if min(count[low], count[high]) >= _ENOUGH * (2 if filled and steps == 2 else 1):
+        return outer
     inner = high if outer[0] < core[0] else low
     return outer if not filled and (steps > 2 or count[inner] >= 2 * _ENOUGH) else []

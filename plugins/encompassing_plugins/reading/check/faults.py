@@ -9,16 +9,14 @@ from numpy.typing import NDArray
 from encompassing.arrays import Array
 from encompassing_plugins.reading.check.joint_counts import Block, joint_counts, windows
 from encompassing_plugins.reading.check.orders import Ordering, best_order
-from encompassing_plugins.reading.check.positions import Positions
+from encompassing_plugins.reading.check.positions import MOST_SCATTER, Positions
 
 #: In standard errors: the inversions that make it worth fitting other orders.
 _SUSPECT_BLOCK, _SUSPECT_ITEM = -1.0, 2.5
 #: And how far a code must fall short of its scale's end, on a block or on the worst of its items.
-_SURE, _SURE_IF_PICKED, _CONFIRMING = 3.3, 4.3, 1.5
+_SURE, _SURE_IF_PICKED, _SURE_AFTER_ONE, _CONFIRMING = 3.3, 4.3, 2.5, 1.5
 #: The lead in G² by which another order overturns a block's, and that of items picked from it.
 _OVERTURNING, _OVERTURNING_IF_PICKED = 8.0, 24.0
-#: Careless respondents pull a rare end inward too, but they scatter more than others.
-_MOST_SCATTER = 1.25
 #: The chance of giving a code again, beyond its share, that no response style accounts for.
 _HABIT, _LEAST_HABIT = 0.3, 30
 _MOST_SHARE = 0.4
@@ -59,6 +57,7 @@ class _Window:
 
     def __init__(self, counts: Array, blocks: Sequence[Block]) -> None:
         self.counts, self.all = counts, np.arange(len(counts))
+        self.idle: dict[int, tuple[int, ...]] = {}
         self.sizes = np.array([block.size for block in blocks for _ in block.items])
         parts = np.split(self.all, np.cumsum([len(block.items) for block in blocks]))
         self.blocks = [
@@ -68,8 +67,7 @@ class _Window:
         ]
 
     def faults(self) -> Iterator[Fault]:
-        whole = self.counts
-        idle: dict[int, tuple[int, ...]] = {}
+        whole, idle = self.counts, self.idle
         while found := [*self._no_answers(1), *self._no_answers(-1)]:
             real = np.ones(whole.shape[:2])
             for item, level in found:
@@ -130,8 +128,8 @@ class _Window:
         short on the side of the middle that its respondents take, nor make it a habit.
         """
         own, theirs, shortfall, scatter = positions.contrast(items, level, reference)
-        sure = _SURE_IF_PICKED if picked else _SURE
-        if shortfall < sure or own > theirs / 2 or scatter > _MOST_SCATTER:
+        sure = _SURE_AFTER_ONE if self.idle else _SURE_IF_PICKED if picked else _SURE
+        if shortfall < sure or own > theirs / 2 or scatter > MOST_SCATTER:
             return False
         pairs = np.einsum("ikjl,ij->kl", self.counts[items][:, :, items], 1 - np.eye(len(items)))
         margin = np.einsum("ikik->ik", self.counts)[items].sum(axis=0)
@@ -145,7 +143,7 @@ class _Window:
 
     def _explained(self, counts: Array, items: Array, levels: tuple[int, ...]) -> Fault:
         """A level that is not at its end may be a real answer that belongs further in."""
-        found = best_order(counts, items, np.setdiff1d(self.all, items))
+        found = self._best_order(counts, items)
         if found is None or found.levels == tuple(sorted(found.levels)):
             return Fault(items.tolist(), levels)
         moved = found.overturns > _OVERTURNING and not found.idle
@@ -158,14 +156,21 @@ class _Window:
         pooled = steps.max() / np.sqrt(max(related.sum(), 1))
         inverted = positions.inversions(_SLIGHT)[block].max(axis=(1, 2)) > _SUSPECT_ITEM
         alone = block[inverted | ~related]
-        suspects = [alone] * (1 < len(alone) < len(block)) + [item[None] for item in alone]
-        if len(block) > 1 and (pooled > _SUSPECT_BLOCK or 6 * len(alone) >= len(block)):
-            suspects.insert(0, block)
-        for items in suspects:
-            found = best_order(self.counts, items, np.setdiff1d(self.all, items))
-            if found and found.overturns > (
-                _OVERTURNING if items is block else _OVERTURNING_IF_PICKED
-            ):
-                yield Fault(items.tolist(), found.idle, found.levels)
+        bulging = np.flatnonzero(positions.bulges(block) > _SUSPECT_ITEM).tolist()
+        if len(block) > 1 and (bulging or pooled > _SUSPECT_BLOCK or 6 * len(alone) >= len(block)):
+            found = self._best_order(self.counts, block)
+            if found and found.overturns > _OVERTURNING:
+                yield Fault(block.tolist(), tuple(found.idle), found.levels)
+                return
+            if found and (idle := [k for k in bulging if found.idle.get(k, 0) > _OVERTURNING]):
+                yield Fault(block.tolist(), tuple(idle))
+                return
+        for items in [alone] * (1 < len(alone) < len(block)) + [item[None] for item in alone]:
+            found = self._best_order(self.counts, items)
+            if found and found.overturns > _OVERTURNING_IF_PICKED:
+                yield Fault(items.tolist(), tuple(found.idle), found.levels)
                 if len(items) > 1:
                     return
+
+    def _best_order(self, counts: Array, items: Array) -> Ordering | None:
+        return best_order(counts, items, np.delete(self.all, items))

@@ -27,14 +27,15 @@ class Ordering(NamedTuple):
         ordinal: Whether one latent dimension accounts for the dependence in that order.
         decisive: Whether it is ordinal, and clearly better than any other order.
         overturns: Its lead over the order given, if it is ordinal and mends most of the misfit.
-        idle: Levels whose respondents look more like everyone than like their place in it.
+        idle: Levels whose respondents look more like everyone than like their place in it, and
+            by how much G².
     """
 
     levels: tuple[int, ...]
     ordinal: bool
     decisive: bool
     overturns: float
-    idle: tuple[int, ...]
+    idle: dict[int, float]
 
 
 def best_order(counts: Array, items: Array, others: Array) -> Ordering | None:
@@ -53,12 +54,15 @@ def best_order(counts: Array, items: Array, others: Array) -> Ordering | None:
     misfit, styled, idleness = pairs.judge(order)
     given_misfit, given_styled, _ = pairs.judge(given)
     ordinal = styled < _MOST_UNEXPLAINED * pairs.dependence
+    # A table or two may be bent for reasons of their own.
     mends = ordinal and len(pairs.tables) > 2 and styled < _MOST_MISFIT_LEFT * given_styled
     # A real answer is seldom both rare and as central as the average respondent.
     rare = pairs.tables.sum(axis=(0, 2))[order] < _RARE * pairs.tables.sum()
-    idle = tuple(used[order[idleness > np.where(rare, -2, 1)]].tolist())
+    idle = {
+        int(used[order[k]]): idleness[k] for k in np.flatnonzero(idleness > np.where(rare, -2, 1))
+    }
     # Among a few nominal labels, one order leads by a little of the dependence, which grows with n.
-    clear = lead > max(_DECISIVE_LEAD, pairs.dependence / 2 ** len(used))
+    clear = len(pairs.tables) > 1 and lead > max(_DECISIVE_LEAD, pairs.dependence / 2 ** len(used))
     overturns = min(given_misfit - misfit, 2 * (given_styled - styled)) if mends else 0.0
     return Ordering(
         tuple(used[order].tolist()), ordinal, ordinal and clear and not idle, overturns, idle
@@ -90,8 +94,7 @@ class _RelatedPairs:
         most = _MOST_PAIRS if len(items) > 1 else _MOST_PAIRS_OF_ONE
         x, y = np.unravel_index(np.argsort(-strength, axis=None)[:most], strength.shape)
         x, y = x[strength[x, y] > _RELATED], y[strength[x, y] > _RELATED]
-        # One table may be bent for reasons of its own.
-        if len(x) < 2:
+        if not len(x):
             return None
         levels = np.argsort(~np.isin(np.arange(counts.shape[1]), used), kind="stable")
         tables, within = tables[x, y][:, levels[: len(used)]], y < len(items)
@@ -131,7 +134,7 @@ class _RelatedPairs:
         totals = tables.sum(axis=(1, 2), keepdims=True)
         shares = tables / totals
         fitted = totals * GaussianCopula().cells(rho, shares.sum(axis=2), shares.sum(axis=1))
-        rows, columns = _mirrors(tables.any(axis=2)), _mirrors(tables.any(axis=1))
+        rows, columns = _mirrors(tables.sum(axis=2) > 0), _mirrors(tables.sum(axis=1) > 0)
         styled = fitted * (rows @ tables @ columns) / (rows @ fitted @ columns + 1e-300)
         df = _cells_free(tables) - 1
         folded = np.prod([(tables.any(axis=k).sum(axis=1) - 1) // 2 for k in (1, 2)], axis=0)
@@ -147,7 +150,7 @@ class _RelatedPairs:
         Those who give no answer tend to do so again, so the diagonal is left out.
         """
         off = 1 - self.within[:, None, None] * np.eye(*tables.shape[1:])
-        sides = [(tables * off, fitted * off, _independent(tables) * off)]
+        sides: list[tuple[Array, ...]] = [(tables * off, fitted * off, _independent(tables) * off)]
         sides.append(tuple(part[self.within, :, : self.size].mT for part in sides[0]))
         gain = np.zeros(self.size)
         for seen, fit, plain in sides:

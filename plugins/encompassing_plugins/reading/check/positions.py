@@ -12,6 +12,8 @@ import numpy as np
 
 from encompassing.arrays import Array
 
+#: Careless respondents pull a rare level inward too, but they scatter more than others.
+MOST_SCATTER = 1.25
 _LEAST_ANSWERS = 8
 
 
@@ -36,6 +38,7 @@ class Positions:
         evidence: (items, levels). The answers to related items, weighted by their relation.
         scatter: (items, levels). Divided by `evidence`, it is 1 for ordinary respondents.
         together: (items, items, levels). How many gave the same level to both items.
+        answered: (items, levels). The share of the related items that its respondents answered.
         noise: (items, items). The covariance of one respondent's parts in `total`.
     """
 
@@ -43,6 +46,7 @@ class Positions:
     evidence: Array
     scatter: Array
     together: Array
+    answered: Array
     noise: Array
 
     @classmethod
@@ -72,11 +76,14 @@ class Positions:
         # Weights that are mere noise would flatter the codes that they were computed from.
         weights = relation * (relation**2 * shared > (1.3 + np.sqrt(2 * np.log(items))) ** 2)
         np.fill_diagonal(weights, 0)
+        evidence = np.einsum("ikj,ij->ik", answers, weights**2)
+        full = np.einsum("iik->ik", together) * (weights**2).sum(axis=1, keepdims=True)
         return cls(
             np.einsum("ikj,ij->ik", first, weights),
-            np.einsum("ikj,ij->ik", answers, weights**2),
+            evidence,
             np.einsum("ikj,ij->ik", sums[2], weights**2 / square),
             together,
+            evidence / (full + 1e-12),
             weights @ relation @ weights.T,
         )
 
@@ -86,18 +93,30 @@ class Positions:
 
     @cached_property
     def _variance(self) -> Array:
-        margins = np.einsum("iik->ik", self.together)
+        margins = np.einsum("iik->ik", self.together) * self.answered
         return (np.abs(self.noise.diagonal())[:, None] * margins + 1e-9) / (
             self.evidence + 1e-12
         ) ** 2
 
     def has_relatives(self) -> Array:
-        return self.evidence.any(axis=1)
+        return self.evidence.sum(axis=1) > 0
 
     def inversions(self, margin: float) -> Array:
         """By how many standard errors level l lies a `margin` below an earlier k: (items, k, l)."""
         gaps = self._position[:, :, None] - self._position[:, None] - margin
         return np.triu(gaps / np.sqrt(self._variance[:, :, None] + self._variance[:, None]), 1)
+
+    def bulges(self, items: Array) -> Array:
+        """By about how many standard errors each level scatters more than its two neighbours do.
+
+        On a real scale, scatter falls toward the middle.
+        """
+        evidence = self.evidence[items].sum(axis=0) + 1e-12
+        scatter = self.scatter[items].sum(axis=0) / evidence
+        answers = np.einsum("iik->ik", self.together)[items].sum(axis=0)
+        fewest = np.minimum(answers[1:-1], np.minimum(answers[:-2], answers[2:]))
+        bulge = -np.diff(scatter, 2) / 2 * np.sqrt(fewest) * (scatter[1:-1] < MOST_SCATTER)
+        return np.concatenate([[0], bulge, [0]])
 
     def outward(self, level: int, reference: int) -> Array:
         """By how many standard errors each item's `level` lies beyond its `reference`."""
@@ -113,7 +132,7 @@ class Positions:
 
     def contrast(self, items: Array, level: int, reference: int) -> Contrast:
         """Compare two levels over these items."""
-        levels = [level, reference]
+        levels = np.array([level, reference])
         evidence = self.evidence[items][:, levels]
         items, evidence = items[evidence.all(axis=1)], evidence[evidence.all(axis=1)]
         together = self.together[np.ix_(items, items, levels)]
@@ -125,7 +144,8 @@ class Positions:
         own, theirs = np.sign(level - reference) * weights @ self._position[items][:, levels]
         parts = weights[:, None] / evidence
         noise = self.noise[np.ix_(items, items)]
-        error = np.sqrt(np.abs(np.einsum("ik,jk,ijk,ij->", parts, parts, together, noise)))
+        noisy = parts * np.sqrt(self.answered[items][:, levels])
+        error = np.sqrt(np.abs(np.einsum("ik,jk,ijk,ij->", noisy, noisy, together, noise)))
         return Contrast(
             own, theirs, (theirs - own) / error, parts[:, 0] @ self.scatter[items, level]
         )

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from encompassing.errors import DataError
 from encompassing.results.text import distinct_labels, listing
 from encompassing_plugins.reading.answers.answer import Answer
 from encompassing_plugins.reading.codebook.stored import FILE_KEYS, FORMAT, ROLES, ROW_ROLES
 from encompassing_plugins.reading.coding.blocks import stem_of
 from encompassing_plugins.reading.coding.candidate import Candidate
 from encompassing_plugins.reading.coding.dependence import named_design
-from encompassing_plugins.reading.coding.doubts import Doubt
+from encompassing_plugins.reading.coding.doubts import Choice, Doubt
 from encompassing_plugins.reading.coding.reading import Reading
 from encompassing_plugins.reading.coding.request import as_list
+from encompassing_plugins.reading.load import respondents
 from encompassing_plugins.reading.sources.column import Sheet
 from encompassing_plugins.reading.words import show, to_number
 
@@ -44,53 +44,74 @@ class Draft(NamedTuple):
     doubted: list[str]
 
 
-def draft(sheet: Sheet, options: dict[str, Any], source: Path) -> Draft:
-    """Read the sheet, taking the likeliest way out of each doubt."""
+def draft(source: Path, options: dict[str, Any]) -> Draft:
+    """Read the file under these keywords, taking the likeliest way out of each doubt."""
     options = dict(options)
-    doubts: dict[int, list[str]] = defaultdict(list)
-    for role, columns in ({} if options.get("ignore_design") else named_design(sheet)).items():
-        if options.get(role) is None:
-            options[role] = sheet.names[columns[0]]
-            if len(columns) > 1:
-                others = listing(sheet.names[j] for j in columns[1:])
-                doubts[columns[0]].append(f"The {role} could also be {others}.")
-    for _ in range(_ROUNDS):
-        reading = Reading.of(sheet, options, source)
-        if not reading.doubts.found:
-            break
-        for doubt in reading.doubts.found:
-            _take_likeliest(doubt, reading, options)
-            for j in doubt.columns:
-                doubts[j].append(_worded(doubt))
+    doubts: dict[int, list[Doubt]] = defaultdict(list)
+    reading = None
+    while reading is None:
+        with respondents(source, options["header"], options) as sheet:
+            reading = _settled(sheet, options, source, doubts)
+    remarks = {j: _worded(found) for j, found in doubts.items()}
     for item in reading.items:
         if item.scheme.scale == "fit":
-            doubts[item.position].append("The order was chosen for fit.")
-    names = [sheet.names[j] for j in reading.positions]
-    if not names and not reading.skipped:
-        raise DataError(f"{source.name} has no column that could be an item.")
+            remarks[item.position] = (
+                f"The order was chosen for fit. {remarks.get(item.position, '')}"
+            )
     document = tomlkit.document()
     for line in _HELP.splitlines():
         document.add(tomlkit.comment(line))
     document.add(tomlkit.nl())
     document["format"] = FORMAT
     document["file"] = _file_table(options)
-    document["columns"] = _column_tables(reading, options, doubts)
-    return Draft(tomlkit.dumps(document), len(names), [sheet.names[j] for j in sorted(doubts)])
+    document["columns"] = _column_tables(reading, options, remarks)
+    doubted = [sheet.names[j] for j in sorted(remarks)]
+    return Draft(tomlkit.dumps(document), len(reading.positions), doubted)
 
 
-def _take_likeliest(doubt: Doubt, reading: Reading, options: dict[str, Any]) -> None:
-    _, keyword, value = doubt.choices[0]
-    names = [reading.sheet.names[j] for j in doubt.columns]
-    if keyword in ROW_ROLES.values():
-        options[keyword] = names[0]
-    else:
-        more = [dict.fromkeys(names, value)] if value else names
-        options[keyword] = as_list(options.get(keyword)) + more
+def _settled(
+    sheet: Sheet, options: dict[str, Any], source: Path, doubts: dict[int, list[Doubt]]
+) -> Reading | None:
+    """Add to `options` and `doubts`. None asks for the sheet again, with a role's column whole."""
+    design = {} if options.get("ignore_design") else named_design(sheet)
+    if design := {role: found for role, found in design.items() if options.get(role) is None}:
+        for role, (j, *others) in design.items():
+            options[role] = sheet.names[j]
+            if others:
+                problem = f"the {role} could also be {listing(sheet.names[k] for k in others)}"
+                doubts[j].append(Doubt({j: 0}, problem, (Choice("the first", role),)))
+        return None
+    for _ in range(_ROUNDS):
+        reading = Reading.of(sheet, options, source)
+        for doubt in reading.doubts.found:
+            _, keyword, value = doubt.choices[0]
+            names = [sheet.names[j] for j in doubt.columns]
+            for j in doubt.columns:
+                doubts[j].append(doubt)
+            if keyword in ROW_ROLES.values() and options.get(keyword) is None:
+                options[keyword] = names[0]
+                return None
+            if value:
+                options[keyword] = [*as_list(options.get(keyword)), dict.fromkeys(names, value)]
+            else:
+                options["exclude"] = [*as_list(options.get("exclude")), *names]
+        if not reading.doubts.found:
+            break
+    return reading
 
 
-def _worded(doubt: Doubt) -> str:
-    problem, likeliest = doubt.problem, doubt.choices[0].meaning
-    return f"{problem[0].upper()}{problem[1:]}. Guessed: {likeliest}."
+def _worded(doubts: Sequence[Doubt]) -> str:
+    codes = [doubt for doubt in doubts if doubt.choices[0].keyword == "missing"]
+    several = codes if len(codes) > 1 else []
+    texts = [
+        f"{doubt.problem[0].upper()}{doubt.problem[1:]}. Guessed: {doubt.choices[0].meaning}."
+        for doubt in doubts
+        if doubt not in several
+    ]
+    if several:
+        labels = listing(doubt.choices[0].value for doubt in several)
+        texts.append(f"Guessed that {labels} mean no answer.")
+    return " ".join(dict.fromkeys(texts))
 
 
 def _file_table(options: dict[str, Any]) -> Any:
@@ -103,7 +124,7 @@ def _file_table(options: dict[str, Any]) -> Any:
     return table
 
 
-def _column_tables(reading: Reading, options: dict[str, Any], doubts: dict[int, list[str]]) -> Any:
+def _column_tables(reading: Reading, options: dict[str, Any], doubts: dict[int, str]) -> Any:
     names, positions = reading.sheet.names, reading.positions
     roles = defaultdict(
         list, {j: ["continuous" if j in reading.bands else "item"] for j in positions}
@@ -113,7 +134,11 @@ def _column_tables(reading: Reading, options: dict[str, Any], doubts: dict[int, 
             roles[names.one(options[keyword], keyword)].append(role)
     short = dict(zip(positions, _short_names([names[j] for j in positions], names), strict=True))
     scales = dict(zip(positions, _scales([names[j] for j in positions]), strict=True))
-    items = {item.position: item for item in reading.items}
+    orders = {item.position: _order(item) for item in reading.items}
+    # What means no answer on one item may turn up on a like one next month.
+    missing: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for item in reading.items:
+        missing[orders[item.position]].update(item.unanswered())
     tables = tomlkit.table(is_super_table=True)
     for j, name in enumerate(names):
         table = tables[name] = tomlkit.table()
@@ -122,8 +147,9 @@ def _column_tables(reading: Reading, options: dict[str, Any], doubts: dict[int, 
         table["role"] = roles[j] if len(roles[j]) > 1 else (roles[j] or ["skip"])[0]
         if j in short:
             table["name"], table["scale"] = short[j], scales[j]
-        if j in items:
-            table["order"], table["missing"] = _order(items[j]), _codes(items[j].unanswered())
+        if j in orders:
+            table["order"] = _codes(orders[j])
+            table["missing"] = _codes(sorted(missing[orders[j]], key=_by_number))
         elif not roles[j]:
             table["role"].comment(reading.skipped.get(j, ""))
         elif j in short or j in reading.request.own:
@@ -131,14 +157,18 @@ def _column_tables(reading: Reading, options: dict[str, Any], doubts: dict[int, 
             for key, real in ("missing", False), ("keep", True):
                 table[key] = _codes(a.label for a, _ in rules.codes if rules.keeps(a) is real)
         if doubts.get(j):
-            table["doubt"] = " ".join(dict.fromkeys(doubts[j]))
+            table["doubt"] = doubts[j].strip()
     return tables
 
 
-def _order(item: Candidate) -> list[str | float]:
+def _order(item: Candidate) -> tuple[str, ...]:
     answers: Sequence[Answer] = item.scheme.order or item.scheme.categories
     gone = item.unanswered()
-    return _codes(answer.label for answer in answers if answer.label not in gone)
+    return tuple(answer.label for answer in answers if answer.label not in gone)
+
+
+def _by_number(label: str) -> tuple[float, str]:
+    return to_number(label) or 0.0, label
 
 
 def _codes(labels: Iterable[str]) -> list[str | float]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from encompassing.results.text import listing
 from encompassing_plugins.reading.answers.answer import Answer
-from encompassing_plugins.reading.answers.poles import direction
+from encompassing_plugins.reading.answers.poles import direction, pole
 from encompassing_plugins.reading.answers.scales import rank_labels
 from encompassing_plugins.reading.check.faults import Fault, find_faults, order_levels
 from encompassing_plugins.reading.check.joint_counts import Block, sampled_rows
@@ -60,17 +60,19 @@ class _Fit:
             return []
         found = self._best_order(scale)
         levels = [scale.levels[k] for k in found.levels] if found else []
-        levels += [level for level in scale.levels if level not in levels]
+        levels += sorted((a for a in scale.levels if a not in levels), key=lambda a: pole(a.label))
         rise = direction(levels)
         levels = levels[::-1] if rise < 0 else levels
         enough = len(self.items) >= _LEAST_ITEMS
-        decided = len(levels) == 2 or (enough and found is not None and found.decisive)
+        decided = (
+            bool(rise) if len(levels) == 2 else (enough and found is not None and found.decisive)
+        )
         # One column alone could be nominal, with a "none" among its labels.
         directed = abs(rise) > (len(scale.items) == 1 and len(levels) > 2)
         if decided and (directed or (is_only_scale and enough)):
             for item in scale.items:
                 item.put_in_order(levels)
-            why = "was chosen for fit" if len(levels) > 2 else "was chosen"
+            why = "was chosen for fit" if len(levels) > 2 else "was taken from the words"
             names = [self.doubts.names[item.position] for item in scale.items]
             where = listing(names) if len(names) < 4 else f"{len(names):,} items"
             unknown = "" if directed else " Its direction is unknown, which changes no correlation."
@@ -98,21 +100,21 @@ class _Fit:
 
     def check(self) -> None:
         """Doubt the codes that are no answer or out of order, and labels that are nominal."""
-        scales = self._known()
+        scales = [scale for scale in self._known() if not self._doubt_nominal(scale)]
         codes, blocks = self._coded(scales)
         members = [(item, scale) for scale in scales for item in scale.items]
-        faulty = set()
         for fault in find_faults(codes, blocks):
             items = [members[k][0] for k in fault.items]
             self._doubt_fault(members[fault.items[0]][1]._replace(items=items), fault)
-            faulty.add(items[0].position)
-        for scale in scales:
-            fresh = not any(item.position in faulty or item.is_vouched for item in scale.items)
-            if fresh and len(scale.items) > 1 and scale.items[0].may_be_nominal:
-                found = self._best_order(scale, among_others=False)
-                if found and not found.ordinal:
-                    problem = f"no order of the labels {_quoted(scale.levels)} fits the answers"
-                    self._doubt(scale, problem, _NO_ORDER, _order("they have this", scale.levels))
+
+    def _doubt_nominal(self, scale: SharedScale) -> bool:
+        if not scale.items[0].may_be_nominal or any(item.is_vouched for item in scale.items):
+            return False
+        if (found := self._best_order(scale, among_others=False)) is None or found.ordinal:
+            return False
+        problem = f"no order of the labels {_quoted(scale.levels)} fits the answers"
+        self._doubt(scale, problem, _NO_ORDER, _order("they have this one", scale.levels))
+        return True
 
     def _known(self) -> list[SharedScale]:
         """The scales of known order. Those that the user has settled come last."""

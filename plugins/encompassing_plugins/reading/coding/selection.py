@@ -52,7 +52,7 @@ def _nominal(candidates: Sequence[Candidate], scales: dict[int, Hashable]) -> di
     """Columns that the file calls nominal, or whose own labels show no order."""
     sharing = Counter(scales.values())
     least = min(max(sharing.values(), default=0), 3)
-    found = {}
+    found: dict[int, str] = {}
     for _, alike in itertools.groupby(candidates, lambda c: c.scheme.numbers):
         run = [c for c in alike if c.may_be_nominal and sharing[scales[c.position]] < max(least, 2)]
         # In an inventory each question may have its own statements, graded alike.

@@ -1,0 +1,158 @@
+"""Writing a codebook, and repeating its reading."""
+
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from encompassing_plugins.reading.command import codebook
+from encompassing_plugins.reading.load import as_survey, read_survey
+from tests.plugins.reading.helpers import AGREE, INPUTS, answers, names, refusal, worded
+
+
+@pytest.fixture
+def book(tmp_path):
+    """Write a file's codebook, make these replacements in it, and give its path."""
+
+    def write(file, *options, edits=()):
+        path = tmp_path / "codebook.toml"
+        CliRunner().invoke(codebook, [str(file), "-o", str(path), *options], catch_exceptions=False)
+        for old, new in edits:
+            text = path.read_text("utf-8")
+            assert old in text
+            path.write_text(text.replace(old, new, 1), "utf-8")
+        return path
+
+    return write
+
+
+def test_format_1_stays_readable():
+    survey = read_survey(
+        INPUTS / "codebook_format_1.csv", codebook=INPUTS / "codebook_format_1.toml"
+    )
+    assert names(survey) == ["warm", "q2", "income"]
+    assert survey.codes.tolist() == [[2, 2, 0], [1, 1, 1], [0, 0, -1], [-1, -1, 1]]
+    assert survey.scales == {"weather": ("warm", "q2")}
+    assert (survey.group_labels, survey.frequencies.tolist()) == (("A", "B"), [2, 1, 3, 1])
+    assert survey.design.columns == {"weights": "w", "strata": "area", "cluster": "who"}
+    assert survey.identifiers["who"].tolist() == list("abcde")
+    assert survey.checks == ("The codebook still marks a doubt about warm.",)
+
+
+@pytest.mark.parametrize(
+    "name", ["labels_pt.csv", "dots_as_labels.sav", "missing_text.csv", "duplicate_names.csv"]
+)
+def test_it_repeats_the_reading(book, name):
+    plain, followed = (
+        read_survey(INPUTS / name),
+        read_survey(INPUTS / name, codebook=book(INPUTS / name)),
+    )
+    assert plain.items == followed.items
+    np.testing.assert_array_equal(plain.codes, followed.codes)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "key", "value"),
+    [
+        ("choice_ids_12346.csv", "q1", "order", [1, 6, 2, 3, 4]),
+        ("negative_codes_1to4.csv", "q3", "missing", [-5, -4, -2, -1]),
+        ("frequency_weights.csv", "count", "role", "count"),
+    ],
+)
+def test_it_holds_the_best_reading_and_marks_the_doubt(book, name, column, key, value):
+    path = book(INPUTS / name)
+    entry = tomllib.loads(path.read_text("utf-8"))["columns"][column]
+    assert entry[key] == value
+    assert "Guessed" in entry["doubt"]
+    assert "still marks a doubt" in read_survey(INPUTS / name, codebook=path).checks[0]
+
+
+def test_a_stop_with_several_doubts_points_to_it():
+    assert "encompassing codebook" in refusal(read_survey, INPUTS / "negative_codes_1to4.csv")
+
+
+def test_next_months_export(book, saved):
+    later = answers(items=4).join(worded(answers(items=2)).set_axis(["a", "b"], axis=1))
+    first = later[(later.q1 < 5) & (later.q2 != 3) & (later[["a", "b"]] != AGREE[0]).all(axis=1)]
+    first, later = (
+        first.assign(q3=first.q3.mask(first.index < 9, -99)),
+        later.replace({"q3": {5: -99}}),
+    )
+    path = book(saved(first))
+    survey = read_survey(saved(later.iloc[:, ::-1].assign(extra=1)), codebook=path)
+    expected = as_survey(later, missing=-99)
+    assert survey.items == expected.items
+    np.testing.assert_array_equal(survey.codes, expected.codes)
+    assert "Placed '5', which the codebook lacks, in q1." in survey.checks
+    assert "not in the codebook: extra" in " ".join(survey.notes)
+    assert as_survey(later, codebook=path).items == expected.items
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda frame: frame.rename(columns={"q2": "Q2"}), "no column 'q2'"),
+        (lambda frame: frame.replace({"q3": {5: 6}}), "q3 holds '6'"),
+        (lambda frame: frame.assign(q4=worded(frame.q4)), "q4 holds"),
+    ],
+)
+def test_a_mismatch_is_refused_by_name(book, saved, change, words):
+    path = book(saved(answers()))
+    message = refusal(read_survey, saved(change(answers())), codebook=path)
+    assert "codebook.toml does not match" in message
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("format = 1", "format = 2", "of format 2"),
+        ("format = 1", "", "lacks the line"),
+        ('role = "item"', 'role = "iten"', "'q1' has the role 'iten'"),
+        ('role = "item"', "role = item", "line"),
+        ("missing = []", "mising = []", "the key 'mising'"),
+        ("missing = []", "missing = 9", "a list in brackets"),
+        ("missing = []", "missing = [5]", "lists 5 twice"),
+        ('name = "q1"', 'name = "q2"', "2 columns have the name 'q2'"),
+    ],
+)
+def test_a_faulty_codebook_is_refused(book, saved, old, new, words):
+    file = saved(answers())
+    assert words in refusal(read_survey, file, codebook=book(file, edits=[(old, new)]))
+
+
+def test_names_scales_and_the_design_are_filled_in(book, saved):
+    question = 'How far do you "agree" with this\\that statement? - '
+    columns = ["A1", "A2", "A3", *(question + end for end in ("Sweeping", "Laundry", "Cooking"))]
+    frame = (
+        answers()
+        .set_axis(columns, axis=1)
+        .assign(WTMEC2YR=np.linspace(1, 2, 400), arm=[1, 2] * 200)
+    )
+    path = book(saved(frame), "--group", "arm")
+    survey = read_survey(saved(frame), codebook=path)
+    assert names(survey) == ["A1", "A2", "A3", "Sweeping", "Laundry", "Cooking"]
+    assert (survey.scales, survey.group_labels) == ({"A": ("A1", "A2", "A3")}, ("1", "2"))
+    assert survey.weights[-1] == 2
+    assert names(read_survey(saved(frame), codebook=path, exclude="A*,Laundry")) == [
+        "Sweeping",
+        "Cooking",
+    ]
+
+
+def test_it_keeps_how_the_file_is_opened(book, tmp_path):
+    with pd.ExcelWriter(file := tmp_path / "book.xlsx") as sheets:
+        answers(30).to_excel(sheets, sheet_name="pilot", index=False)
+        answers(50).to_excel(sheets, sheet_name="main", index=False, header=False)
+    assert len(read_survey(file, codebook=book(file, "--sheet", "main", "--no-header")).codes) == 50
+
+
+def test_an_edited_codebook_is_not_replaced(book, saved):
+    file = saved(answers())
+    book(file)
+    path = book(file, edits=[('name = "q1"', 'name = "mine"')])
+    assert "--overwrite" in refusal(book, file)
+    assert "mine" in path.read_text()
+    assert "mine" not in book(file, "--overwrite").read_text()
