@@ -130,12 +130,18 @@ class EncompassingResult:
                 f"No replicate reached it: {self.pvalue:.3g} is the smallest p-value that "
                 f"{self.n_resamples:,} resamples can resolve."
             )
-        if abs(self.pvalue - LEVEL) < 2 * self.mcse or self.n_resamples < 1 / LEVEL:
-            lines.append(
-                f"The p-value is too close to {LEVEL}, for its Monte Carlo error, to decide at "
-                f"that level. Rerun with {10 * self.n_resamples + 9:,} resamples."
-            )
-        return lines
+        return lines + self.indecision()
+
+    def indecision(self) -> list[str]:
+        """A warning, if another seed could well give another verdict."""
+        if self.pvalue is None or self.mcse is None or self.null_weights is not None:
+            return []
+        if abs(self.pvalue - LEVEL) >= 2 * self.mcse and self.n_resamples >= 1 / LEVEL:
+            return []
+        return [
+            f"The p-value is too close to {LEVEL}, for its Monte Carlo error, to decide at "
+            f"that level. Rerun with {10 * self.n_resamples + 9:,} resamples."
+        ]
 
     def figures(self) -> str:
         """The statistic and the p-value, as an aligned table."""

@@ -72,6 +72,11 @@ def pvalue_text(pvalue: float | None, n_resamples: int) -> str:
     return f"{'≤ ' if is_at_floor(pvalue, n_resamples) else ''}{pvalue:.3g}"
 
 
+def joined(parts: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def listing(texts: Iterable[str], most: int = 12, separator: str = ", ", length: int = 60) -> str:
     """The first few texts, each cut to `length`, and how many more there are."""
     shown = [shorten(text, length) for text in texts]

@@ -11,8 +11,7 @@ import click
 
 from encompassing.cli.options import json_option, resamples_option, run_options
 from encompassing.cli.output import tell
-from encompassing.cli.report import report_option
-from encompassing.outputs import require_writable, write_files
+from encompassing.cli.report import overwrite_option, report_option
 from encompassing_plugins.reading.options import coding_options
 
 if TYPE_CHECKING:
@@ -23,66 +22,92 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @coding_options
-@click.option("--copulas", is_flag=True, help="Also refit every pair under its best copula.")
+@click.option(
+    "--scale",
+    "scales",
+    multiple=True,
+    metavar="NAME=ITEMS",
+    help="Give the reliability of this scale, not of the factors. May be repeated.",
+)
+@click.option(
+    "--factors",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help="The number of factors.  [default: by parallel analysis]",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "pairwise", "posterior"]),
+    default="auto",
+    help="How to estimate the correlations. 'auto' is pairwise unless respondents drop off.",
+)
+@click.option("--copulas", is_flag=True, help="Also refit the failing pairs under other copulas.")
+@click.option("--verbose", is_flag=True, help="Also print the factors, items, pairs and all notes.")
 @click.option(
     "--save",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Write the matrix, thresholds, pairs and recoded answers there, as CSV.",
+    help="Write the matrices, loadings, answers, respondents' scores and an R script there.",
 )
 @report_option
+@overwrite_option
 @resamples_option()
 @run_options
 @json_option
 def survey(
     file: Path,
+    scales: tuple[str, ...],
+    factors: int | None,
+    method: str,
     copulas: bool,
+    verbose: bool,
     save: Path | None,
     report: Path | None,
+    overwrite: bool,
     as_json: bool,
     n_resamples: int,
     rng: int | None,
     n_jobs: int,
     **coding: Any,
 ) -> None:
-    """Test latent normality on a questionnaire.
+    """Test latent normality on a questionnaire, and say what to report.
 
-    FILE has one row a respondent: CSV, TSV, Excel, SPSS or Stata.
+    FILE has one row a respondent: CSV, TSV, Excel, SPSS, Stata or SAS.
     """
-    from encompassing_plugins.survey.export.saving import require_savable, saved_texts
+    from encompassing_plugins.survey.export.saving import Destination, saved_files
 
-    pages = [report] if report else []
-    if save:
-        require_savable(save, copulas=copulas, inputs=[file], others=pages)
-    else:
-        require_writable(pages, inputs=[file])
-    if copulas:
-        from encompassing_plugins.survey.diagnosis.other_copulas import require_unweighted
-
-        require_unweighted(coding["weights"] is not None)
+    inputs = [Path(path) for path in (file, coding.get("codebook")) if path]
+    destination = Destination(save, report, inputs, overwrite)
 
     from encompassing_plugins.reading.load import read_survey
 
     data = read_survey(file, **coding)
+    if copulas:
+        from encompassing_plugins.survey.diagnosis.other_copulas import require_no_design
+
+        require_no_design(data)
 
     from encompassing_plugins.survey.display.summary import Summary
     from encompassing_plugins.survey.joint_test import survey_test
 
-    result = survey_test(data, n_resamples=n_resamples, rng=rng, n_jobs=n_jobs)
+    run: dict[str, Any] = {"n_resamples": n_resamples, "rng": rng, "n_jobs": n_jobs}
+    result = survey_test(data, scales=scales or None, factors=factors, method=method, **run)
     best = result.best_copulas(n_jobs=n_jobs) if copulas else None
-    texts = saved_texts(result, save, best) if save else {}
-    if report:
-        from encompassing_plugins.survey.display.report import survey_report
+    summary = "" if as_json else str(Summary(result, best, verbose))
+    try:
+        files, page = saved_files(result, best) if save else {}, ""
+        if report:
+            from encompassing_plugins.survey.display.report import survey_report
 
-        texts[report] = survey_report(result, best, n_jobs=n_jobs)
-    if texts:
-        write_files(texts)
-        written = [f"{len(texts) - len(pages)} files in {save}"] if save else []
-        tell(f"Wrote {' and '.join([*written, *map(str, pages)])}.")
-    if as_json:
-        _print_json(result, best)
-    else:
-        click.echo(str(Summary(result, best)))
+            page = survey_report(result, best, n_jobs=n_jobs)
+        if written := [f"{len(files)} files in {save}"] * bool(save) + [str(report)] * bool(report):
+            destination.write(files, page)
+            tell(f"Wrote {' and '.join(written)}.")
+    finally:
+        if as_json:
+            _print_json(result, best)
+        else:
+            click.echo(summary)
 
 
 def _print_json(result: SurveyResult, copulas: SurveyCopulas | None) -> None:

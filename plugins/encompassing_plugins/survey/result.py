@@ -5,15 +5,16 @@ from __future__ import annotations
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.errors import DataError, ParameterError
-from encompassing.outputs import require_writable, write_files
+from encompassing.errors import DataError, EncompassingError, ParameterError
 from encompassing.results.result import EncompassingResult
+from encompassing.results.text import listing
+from encompassing.validation import require_choice
 from encompassing_plugins.data.crosstab import Crosstab
 from encompassing_plugins.data.names import Names
 from encompassing_plugins.data.survey import Survey
@@ -25,25 +26,40 @@ from encompassing_plugins.survey.diagnosis.pair_misfit import (
     measure_pairs,
 )
 from encompassing_plugins.survey.display import wording
-from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix
+from encompassing_plugins.survey.display.summary import Summary
+from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix, estimate_correlations
+from encompassing_plugins.survey.estimation.pairs import pairs_by_group
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+    from encompassing_plugins.survey.advice.summary import FactorSummary
+    from encompassing_plugins.survey.advice.verdict import Advice
     from encompassing_plugins.survey.diagnosis.other_copulas import SurveyCopulas
+    from encompassing_plugins.survey.estimation.influence import Estimate
+    from encompassing_plugins.survey.model.null import QuestionnaireNull
+    from encompassing_plugins.survey.styles.result import Styles
     from encompassing_plugins.survey.testing.cohort import Cohort
     from encompassing_plugins.survey.testing.findings import Findings
 
 
+@attrs.frozen
+class Interpretation:
+    """What follows the test. `failure` says why the parts that are None could not be computed."""
+
+    styles: Styles | None = None
+    factors: FactorSummary | None = None
+    advice: Advice | None = None
+    failure: str = ""
+
+
 @attrs.frozen(eq=False, repr=False, slots=False)
 class SurveyResult(EncompassingResult):
-    """One p-value for the whole, with `items` and `pairs` for where normality fails.
+    """One p-value for the whole, the `advice` on what to report, and where the null fails.
 
     What goes beyond the p-value is computed on first use.
     """
-
-    hypothesis: ClassVar[str] = "Latent normality"
 
     survey: Survey = attrs.field(kw_only=True)
     cohorts: tuple[Cohort, ...] = attrs.field(kw_only=True)
@@ -52,6 +68,71 @@ class SurveyResult(EncompassingResult):
     asked_scales: Any = None
     asked_factors: int | None = None
     method: str = "auto"
+    n_jobs: int = -1
+    #: The map in words, if it does more than cut at thresholds.
+    other_map: str = ""
+
+    @property
+    def null(self) -> QuestionnaireNull:
+        return self.cohorts[0].null
+
+    @property
+    def hypothesis(self) -> str:  # type: ignore[override]
+        return self.null.hypothesis + (f", {self.other_map}," if self.other_map else "")
+
+    @cached_property
+    def estimates(self) -> tuple[Estimate, ...]:
+        """Each group's usual correlations, which allow for no response style."""
+        plain = [cohort.pairs for cohort in self.cohorts]
+        if any(pairs.copula != self.null.copula for pairs in plain):
+            plain = pairs_by_group(self.survey, self.null.copula)
+        return tuple(estimate_correlations(pairs, self.null, self.method) for pairs in plain)
+
+    @cached_property
+    def styles(self) -> Styles:
+        """Extreme and careless responding, as `response_styles` finds them."""
+        from encompassing_plugins.survey.styles.result import fit_styles
+
+        return fit_styles(self.survey, self.estimates, self.null, self.n_jobs)
+
+    @cached_property
+    def factors(self) -> FactorSummary:
+        """Loadings and reliabilities under both matrices, as `factor_summary` gives them."""
+        from encompassing_plugins.survey.advice.summary import summarise_factors
+
+        asked = self.asked_factors, self.asked_scales
+        return summarise_factors(self.survey, self.estimates, self.styles, *asked, self.n_jobs)
+
+    @cached_property
+    def advice(self) -> Advice:
+        """What to report: "keep", "correct" or "caution"."""
+        from encompassing_plugins.survey.advice.verdict import advise
+
+        if self.pvalue is None:
+            rejects, facts = None, wording.sample(self)
+        else:
+            rejects, facts = self.rejects, f"{self.evidence()}; {wording.sample(self)}"
+        return advise(rejects, self.styles, self.factors, facts, self.hypothesis)
+
+    @cached_property
+    def interpretation(self) -> Interpretation:
+        """As much of `styles`, `factors` and `advice` as can be computed for these data."""
+        found: dict[str, Any] = {}
+        try:
+            self.styles.sentences()
+            for name in ("styles", "factors", "advice"):
+                found[name] = getattr(self, name)
+        except Exception as error:  # The test's result stands, whatever fails after it.
+            found["failure"] = str(error) if isinstance(error, EncompassingError) else repr(error)
+        return Interpretation(**found)
+
+    @cached_property
+    def caveats(self) -> tuple[str, ...]:
+        """The notes on the test and on the correlations, without those on the reading."""
+        notes = [note for note in self.notes if note not in self.survey.notes]
+        for matrix in self.matrices.values():
+            notes += map(matrix.pairs.about, (*matrix.problems(), *matrix.notes))
+        return tuple(notes)
 
     @property
     def mcse(self) -> float | None:
@@ -79,7 +160,7 @@ class SurveyResult(EncompassingResult):
     @cached_property
     def matrices(self) -> dict[str | None, PolychoricMatrix]:
         """The polychoric matrix of each group, under None if there are no groups."""
-        return {c.pairs.group: PolychoricMatrix(self.survey, c.pairs) for c in self.cohorts}
+        return {each.pairs.group: PolychoricMatrix(self.survey, each) for each in self.estimates}
 
     @property
     def matrix(self) -> PolychoricMatrix:
@@ -113,7 +194,8 @@ class SurveyResult(EncompassingResult):
             labels = np.array(self.survey.group_labels, dtype=object)
             columns = {"group": np.repeat(labels, len(fits[0].rho))} | columns
         for name in ("n", "rho", "se", "g2", "df"):
-            columns[name] = np.concatenate([getattr(pairs, name) for pairs in fits])
+            owners = self.estimates if name in ("rho", "se") else fits
+            columns[name] = np.concatenate([getattr(each, name) for each in owners])
         columns["pvalue"] = self._for_all_pairs(found.pair_pvalues)
         columns["pvalue_adjusted"] = self._for_all_pairs(found.pair_adjusted)
         columns |= measure_pairs(self.cohorts, columns["pvalue"])
@@ -124,10 +206,6 @@ class SurveyResult(EncompassingResult):
         """The positions of the tested pairs, worst first. Many can share the smallest p-value."""
         scores = self._for_all_pairs(self.parts.pair_scores)
         return np.argsort(-scores, kind="stable")[: len(self.parts.pair_scores)]
-
-    def strongest_pairs(self, most: int) -> Array:
-        """The positions of the pairs with the largest correlations, of either sign."""
-        return np.argsort(-np.abs(self.pair_columns["rho"]), kind="stable")[:most]
 
     @cached_property
     def item_columns(self) -> Columns:
@@ -171,7 +249,7 @@ class SurveyResult(EncompassingResult):
         if group is None and not labels:
             return 0
         if group is None or str(group) not in labels:
-            choices = f"one of {wording.some(labels, 10)}" if labels else "None without groups"
+            choices = f"one of {listing(labels, 10)}" if labels else "None without groups"
             raise ParameterError(f"group must be {choices}, got {group!r}.")
         return labels.index(str(group))
 
@@ -200,42 +278,57 @@ class SurveyResult(EncompassingResult):
         return Crosstab(counts[np.ix_(*used)].round().astype(np.int64), rows, columns)
 
     def best_copulas(self, *, n_jobs: int = -1) -> SurveyCopulas:
-        """Refit every pair under the copula with the least BIC, to see how the matrix moves."""
+        """Refit each pair that fails under the copula with the least BIC: a sensitivity check."""
         from encompassing_plugins.survey.diagnosis.other_copulas import (
             SurveyCopulas,
             fit_pairs,
-            require_unweighted,
+            require_no_design,
         )
 
-        require_unweighted(self.survey.weights is not None)
-        fits = [cohort.pairs for cohort in self.cohorts]
-        return SurveyCopulas(self, fit_pairs(fits, np.arange(len(fits) * len(fits[0].rho)), n_jobs))
+        require_no_design(self.survey)
+        return SurveyCopulas(self, fit_pairs(self, np.arange(len(self.pair_columns["x"])), n_jobs))
 
     def plot(
         self, ax: Axes | None = None, *, kind: str | None = None, group: object = None
     ) -> Axes:
-        """Draw the map of pairs, as `plot_pairs` does, or the "null" distribution."""
-        from encompassing_plugins.survey.display.plots import plot_pairs
+        """Draw a map of pairs, as `plot_pairs` does, the "loadings", or the "null" distribution."""
+        from encompassing_plugins.survey.display.plots import plot_loadings, plot_pairs
 
+        if kind is not None:
+            require_choice("plot", "kind", kind, ("misfit", "rho", "loadings", "null"))
+        if kind == "loadings":
+            label = self.cohorts[self.group_position(group)].pairs.group
+            return plot_loadings(self.factors.groups[label], ax)
         return super().plot(ax) if kind == "null" else plot_pairs(self, ax, kind=kind, group=group)
 
-    def save(self, folder: str | PathLike[str], copulas: SurveyCopulas | None = None) -> None:
-        """Write the matrix, thresholds, pairs and recoded answers as CSV: all of them, or none."""
-        from encompassing_plugins.survey.export.saving import require_savable, saved_texts
+    def save(
+        self,
+        folder: str | PathLike[str],
+        copulas: SurveyCopulas | None = None,
+        *,
+        overwrite: bool = False,
+    ) -> None:
+        """Write the matrices, loadings, answers, scores and an R script: all of them, or none."""
+        from encompassing_plugins.survey.export.saving import Destination, saved_files
 
         self._require_own(copulas)
-        require_savable(Path(folder), copulas=copulas is not None, inputs=self._inputs)
-        write_files(saved_texts(self, Path(folder), copulas))
+        Destination(Path(folder), None, self._inputs, overwrite).write(saved_files(self, copulas))
 
     def report(
-        self, path: str | PathLike[str], copulas: SurveyCopulas | None = None, *, n_jobs: int = -1
+        self,
+        path: str | PathLike[str],
+        copulas: SurveyCopulas | None = None,
+        *,
+        overwrite: bool = False,
+        n_jobs: int = -1,
     ) -> None:
-        """Write the one-page HTML report."""
+        """Write the page to share. It holds no group under five, and nothing but the items."""
         from encompassing_plugins.survey.display.report import survey_report
+        from encompassing_plugins.survey.export.saving import Destination
 
         self._require_own(copulas)
-        require_writable([Path(path)], inputs=self._inputs)
-        write_files({Path(path): survey_report(self, copulas, n_jobs=n_jobs)})
+        destination = Destination(None, Path(path), self._inputs, overwrite)
+        destination.write({}, survey_report(self, copulas, n_jobs=n_jobs))
 
     def _require_own(self, copulas: SurveyCopulas | None) -> None:
         if copulas is not None and getattr(copulas, "result", None) is not self:
@@ -250,11 +343,19 @@ class SurveyResult(EncompassingResult):
 
     def explanation(self) -> list[str]:
         general = super().explanation()
-        return [wording.calibration(self), *general[1:], wording.ASSUMPTIONS] if general else []
+        return (
+            [wording.calibration(self), *general[1:], wording.assumptions(self)] if general else []
+        )
 
     def overview(self) -> dict[str, Any]:
         """`to_dict` without the pairs, which can be half a million."""
+        found = self.interpretation
+        failure = [wording.no_advice(found.failure)] if found.failure else []
         return super().to_dict() | {
+            "notes": [*failure, *self.caveats, *self.survey.notes],
+            "advice": found.advice and found.advice.to_dict(),
+            "styles": found.styles and found.styles.to_dict(),
+            "factors": found.factors and found.factors.to_dict(),
             "misfit": attrs.asdict(self.misfit),
             "diagnosis": attrs.asdict((self.single_pair or self).diagnosis),
             "groups": list(records(self.group_columns)),
@@ -266,13 +367,15 @@ class SurveyResult(EncompassingResult):
     def to_dict(self) -> dict[str, Any]:
         return self.overview() | {"pairs": list(records(self.pair_columns))}
 
-    def __str__(self) -> str:
-        from encompassing_plugins.survey.display.summary import Summary
+    def summary(self, verbose: bool = False) -> str:
+        """The advice and its grounds. `verbose` adds the factors, the items and the pairs."""
+        return str(Summary(self, verbose=verbose))
 
-        return str(Summary(self))
+    def __str__(self) -> str:
+        return self.summary()
 
     def _repr_html_(self) -> str:
         from encompassing.reports.page import render
-        from encompassing_plugins.survey.display.summary import Summary
 
-        return render("encompassing_plugins.survey.display/notebook.html", summary=Summary(self))
+        summaries = {"summary": Summary(self), "details": Summary(self, verbose=True).details()}
+        return render("encompassing_plugins.survey.display/notebook.html", **summaries)

@@ -1,6 +1,7 @@
 """The command, end to end. Each file of tests/inputs gets the outcome that its index states."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,9 @@ import pytest
 import encompassing as enc
 from encompassing_plugins.survey import joint_test
 from encompassing_plugins.survey.display import report as page
-from tests.plugins.reading.helpers import AGREE, EXAMPLES, INPUTS, answers
-from tests.plugins.survey.shown import analysed, as_json, flat, survey
+from encompassing_plugins.survey.export.saving import FILES
+from tests.plugins.reading.helpers import AGREE, EXAMPLES, INPUTS
+from tests.plugins.survey.shown import analysed, as_json, flat, heavy_tailed, survey
 
 CASES = {case["file"]: case for case in json.loads((INPUTS / "index.json").read_text())["cases"]}
 ANES = EXAMPLES / "anes96.csv"
@@ -58,7 +60,8 @@ REFUSALS = [
     ("frequency_weights", [], ["--count-column count"]),
     ("table_bare", [], ["encompassing table"]),
     ("table_totals", [], ["encompassing table"]),
-    ("id_time_continuous", ["--items", "x,score"], ["score", "continuous"]),
+    ("baseline", ["--scale", "A=nothing"], ["'nothing'"]),
+    ("baseline", ["--factors", "3"], ["factors"]),
     ("multi_select", [], ["pick"]),
     ("no_header", [], ["Line 1", "--no-header"]),
     ("ragged_row", [], ["line 22"]),
@@ -132,16 +135,23 @@ def test_an_invalid_matrix_is_not_smoothed():
     assert [round(pair["rho"], 3) for pair in pairs] == [0.809, 0.809, -0.809]
 
 
-def test_sampling_weights_give_correlations_and_no_pvalue():
+def test_sampling_weights_give_correlations_and_a_pvalue():
     options = path("sampling_weights"), "--weights", "weight"
     found = as_json(*options)
-    assert (found["pvalue"], round(found["pairs"][0]["rho"], 4)) == (None, 0.5931)
-    assert "multinomial" in found["reason"]
-    assert "0.593" in survey(*options).stdout
+    assert round(found["pairs"][0]["rho"], 4) == 0.5931
+    assert found["pvalue"] > 0.05
+    assert "with sampling weights" in flat(survey(*options).stdout)
 
 
-def test_an_unused_weight_is_named_beside_the_conclusion():
-    assert survey(path("sampling_weights")).stdout.splitlines()[1].startswith("Not used: weight,")
+def test_an_unused_weight_is_named():
+    assert "\nNot used: weight," in survey(path("sampling_weights")).stdout
+
+
+def test_the_method_reaches_the_correlations():
+    found = as_json(path("no_overlap"), "--method", "posterior")
+    expected = enc.polychoric_matrix(enc.read_survey(path("no_overlap")), method="posterior")
+    assert found["pairs"][2]["rho"] == expected.rho.iloc[1, 2]
+    assert any("posterior means" in note for note in found["notes"])
 
 
 def test_the_json_is_the_functions_result():
@@ -149,19 +159,22 @@ def test_the_json_is_the_functions_result():
     result = analysed(enc.read_survey(ANES, exclude="PID"), n_resamples=39)
     assert found == json.loads(json.dumps(result.to_dict()))
     assert found["seed"] == 1
+    assert found["advice"]["kind"] == result.advice.kind
+    assert found["styles"]["extremity"] == result.styles.extremity
+    assert found["factors"]["n_factors"] == result.factors.n_factors
     assert {"name", "categories", "counts"} <= found["items"][0].keys()
     assert {"x", "y", "n", "rho", "pvalue", "pvalue_adjusted"} <= found["pairs"][0].keys()
     assert [(s["name"], bool(s["reason"])) for s in found["skipped"]] == [("PID", True)]
 
 
 def test_groups_copulas_files_and_a_report_in_one_run(tmp_path):
-    answers(items=3).assign(site=["a", "b"] * 200).to_csv(tmp_path / "in.csv", index=False)
+    heavy_tailed(items=3).assign(site=["a", "b"] * 1000).to_csv(tmp_path / "in.csv", index=False)
     outputs = "--save", tmp_path / "out", "--report", tmp_path / "out" / "r.html"
     found = as_json(tmp_path / "in.csv", "--group", "site", "--copulas", *outputs)
     assert [group["group"] for group in found["groups"]] == ["a", "b"]
     changes = [abs(pair["rho_copula"] - pair["rho"]) for pair in found["pairs"]]
     assert found["copulas"]["largest_change"] == max(changes)
-    assert len(list((tmp_path / "out").iterdir())) == 8
+    assert len(list((tmp_path / "out").iterdir())) == len(FILES) + 2
 
 
 @pytest.mark.parametrize(
@@ -176,7 +189,7 @@ def test_groups_copulas_files_and_a_report_in_one_run(tmp_path):
 def test_bad_targets_are_refused_before_the_run(tmp_path, monkeypatch, name, option, target, words):
     monkeypatch.delattr(joint_test, "survey_test")
     source = shutil.copy(ANES, tmp_path / name)
-    run = survey(source, option, tmp_path / target)
+    run = survey(source, option, tmp_path / target, "--overwrite")
     assert (run.exit_code, words in run.stderr) == (2, True)
     assert list(tmp_path.iterdir()) == [source]
     assert source.read_bytes() == ANES.read_bytes()
@@ -189,6 +202,29 @@ def test_a_failed_report_leaves_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr(page, "survey_report", failing)
     run = survey(ANES, "--save", tmp_path / "out", "--report", tmp_path / "r.html")
     assert (run.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert run.stdout.startswith("Advice: ")
+
+
+def test_a_failed_write_names_its_file_and_the_result_is_printed(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    run = survey(ANES, "--json", "--save", tmp_path / "out")
+    assert (run.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "matrix.csv: No space left on device" in run.stderr
+    assert json.loads(run.stdout)["pvalue"]
+
+
+def test_overwrite_replaces_a_folder_without_a_manifest_and_leaves_other_files(tmp_path):
+    for name in ("matrix.csv", "matrix_copulas.csv", "mine.csv"):
+        (tmp_path / name).write_text("earlier")
+    refused = survey(ANES, "--save", tmp_path)
+    assert (refused.exit_code, "--overwrite" in refused.stderr) == (2, True)
+    assert survey(ANES, "--save", tmp_path, "--overwrite").exit_code == 0
+    assert [path.name for path in tmp_path.iterdir() if path.read_bytes() == b"earlier"] == [
+        "mine.csv"
+    ]
 
 
 def test_printing_loads_neither_pandas_nor_matplotlib():

@@ -62,6 +62,15 @@ def test_names_stay_text():
     assert [label.get_text() for label in ax.get_yticklabels()][:4] == HOSTILE[:4]
 
 
+def test_the_loadings_are_drawn_under_both_matrices():
+    result = analysed(heavy_tailed().assign(q2=lambda data: 6 - data.q2), n_resamples=19)
+    ax = drawn(result, kind="loadings")
+    usual, corrected = (line.get_xdata().tolist() for line in ax.lines)
+    assert usual == result.factors.loadings.F1.abs().tolist()
+    assert corrected == result.factors.loadings_corrected.F1.abs().tolist()
+    assert [label.get_text() for label in ax.get_yticklabels()][:3] == ["q1", "q2 (−)", "q3"]
+
+
 def test_wrong_arguments_are_refused():
     with pytest.raises(enc.ParameterError, match="result of survey_test"):
         enc.plot_pairs(answers())

@@ -1,3 +1,6 @@
+import re
+
+import attrs
 import numpy as np
 import pytest
 
@@ -10,7 +13,7 @@ from tests.plugins.displays import (
     assert_self_contained,
 )
 from tests.plugins.reading.helpers import INPUTS, answers
-from tests.plugins.survey.shown import HOSTILE, analysed, hostile
+from tests.plugins.survey.shown import HOSTILE, analysed, heavy_tailed, hostile
 
 
 def reported(data, folder, **options):
@@ -25,15 +28,19 @@ def html(tmp_path_factory):
     return reported(survey, tmp_path_factory.mktemp("report"))
 
 
-def test_the_conclusion_leads_and_the_methods_close(html):
+def test_the_advice_leads_and_the_methods_close(html):
     parts = [
+        "Report the",
+        "A loading says",
         "Latent normality is rejected",
+        "What changes",
         "Not used: <i>psu",
+        "What to write in the paper",
+        "Corrected ω",
         "How large",
-        "Does it matter",
+        "no table can test",
         "Share of misfit",
         "Best copula",
-        "no table can test",
         "Where the misfit lies",
         "How the file was read",
         "<b>column 39</b>",
@@ -44,14 +51,15 @@ def test_the_conclusion_leads_and_the_methods_close(html):
 
 
 def test_nothing_is_loaded_from_outside(html):
-    assert_self_contained(html, pictures=6)
+    assert_self_contained(html, pictures=7)
 
 
 def test_names_stay_text_in_the_page_and_its_pictures(html):
     page = Page(html)
+    assert not re.search(r"[a-z]\.[A-Z]", page.text)
     assert not page.tags & {"script", "b", "i"}
     for name in HOSTILE:
-        for text in (page.text, page.pictures[0], page.pictures[3]):
+        for text in (page.text, *page.pictures[:2], page.pictures[4]):
             assert name.replace("\x1b", "\\x1b") in text
 
 
@@ -59,11 +67,35 @@ def test_names_stay_text_in_the_page_and_its_pictures(html):
     ("data", "options", "said"),
     [
         (answers(items=2), {}, "Polychoric correlation"),
-        (answers(items=2, points=2), {}, "These data cannot test latent normality."),
+        (answers(items=2, points=2), {}, "these data cannot test"),
         (answers(points=2), {}, "three-way tables"),
-        (answers(items=3), {"weights": np.linspace(1, 2, 400)}, "with their sampling weights"),
+        (answers(items=3), {"weights": np.linspace(1, 2, 400)}, "with sampling weights"),
         (enc.read_survey(INPUTS / "no_overlap.csv"), {}, "1 pair: nobody answered both"),
     ],
 )
 def test_awkward_surveys_get_a_report(tmp_path, data, options, said):
     assert_says_without_gaps(reported(data, tmp_path, **options), said)
+
+
+def test_the_page_holds_no_small_group_and_nothing_but_the_items(tmp_path):
+    data = heavy_tailed(400, 4).assign(
+        site=["Tiny"] + ["Quartet"] * 4 + ["Large"] * 395,
+        salary=[f"{71234 + 7 * k},50" for k in range(400)],
+        id=[f"person{k}" for k in range(400)],
+    )
+    data.to_csv(tmp_path / "in.csv", index=False)
+    survey = enc.read_survey(tmp_path / "in.csv", group="site", id_column="id")
+    survey = attrs.evolve(survey, notes=(*survey.notes, "Read 'Secret' as no group, as in 'q1'."))
+    page = Page(reported(survey, tmp_path))
+    text = " ".join([page.text, *page.pictures])
+    assert re.findall(r"Tiny|Quartet|Secret|person\d|7\d{4},50", text) == []
+    for said in ("Group Large", "2 groups of fewer than 5", "salary", "as in 'q1'"):
+        assert said in text
+
+
+def test_a_report_never_replaces_data_that_came_through_pandas(tmp_path):
+    answers(items=3).to_csv(raw := tmp_path / "raw.csv")
+    before = raw.read_bytes()
+    with pytest.raises(enc.ParameterError, match="overwrite=True"):
+        analysed(answers(items=3), n_resamples=19).report(raw)
+    assert raw.read_bytes() == before

@@ -1,28 +1,20 @@
 import csv
+import os
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import encompassing as enc
-from encompassing_plugins.survey.export import saving
+from encompassing_plugins.survey.export import csv_text, saving
+from encompassing_plugins.survey.export.lavaan import short_names
 from tests.plugins.reading.helpers import AGREE, EXAMPLES, answers, worded
-from tests.plugins.survey.shown import HOSTILE, analysed, hostile
-
-needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+from tests.plugins.survey.shown import HOSTILE, analysed, heavy_tailed, hostile
 
 
 def same(found, expected):
     pd.testing.assert_frame_equal(found, expected, check_names=False, rtol=1e-12, atol=1e-14)
-
-
-def in_r(script, folder):
-    run = subprocess.run(["Rscript", "-e", script], cwd=folder, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return run.stdout
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +36,7 @@ def test_the_files_hold_the_result_unrounded(result, tmp_path):
 
 
 def test_groups_counts_and_weights_follow_the_answers(tmp_path, monkeypatch):
-    monkeypatch.setattr(saving, "_ANSWERS_AT_ONCE", 1000)
+    monkeypatch.setattr(csv_text, "_CELLS_AT_ONCE", 1000)
     data = answers(items=3, points=11).rename(columns={"q1": "group"})
     site, counts, weights = ["Zürich, CH", "b"] * 200, [1, 12] * 200, np.linspace(0.1, 3, 400)
     result = analysed(data, group=site, count_column=counts, weights=weights)
@@ -93,24 +85,94 @@ def test_copulas_must_be_the_results_own(result, tmp_path):
         result.save(tmp_path, True)
 
 
-@needs_r
-def test_r_reads_hostile_names(tmp_path):
-    data = hostile(['say "no",\nplease', "NA", *HOSTILE[2:]])
-    result = analysed(data, n_resamples=19)
+def test_a_later_save_removes_the_files_that_it_does_not_write(result, tmp_path):
+    result.save(tmp_path, result.best_copulas(n_jobs=1))
     result.save(tmp_path)
-    script = """m <- as.matrix(read.csv("matrix.csv", row.names = 1, check.names = FALSE))
-        cat(identical(rownames(m), colnames(m)), sum(read.csv("answers.csv")), m[1, 2])"""
-    same, total, rho = in_r(script, tmp_path).split()
-    assert (same, int(total)) == ("TRUE", (result.survey.codes + 1).sum())
-    assert float(rho) == pytest.approx(result.pairs.rho[0], abs=1e-6)
+    assert not (tmp_path / "matrix_copulas.csv").exists()
 
 
-@needs_r
-def test_the_guides_factor_analysis_runs_in_lavaan(tmp_path):
-    if in_r('cat(requireNamespace("lavaan", quietly = TRUE))', tmp_path) != "TRUE":
-        pytest.skip("lavaan is not installed")
-    result = analysed(enc.read_survey(EXAMPLES / "anes96.csv"))
-    result.save(tmp_path / "anes", result.best_copulas(n_jobs=1))
-    guide = (EXAMPLES.parent / "guide.md").read_text("utf-8")
-    script, printed = re.search(r"```r\n(.*?)```\s*```text\n(.*?)```", guide, re.S).groups()
-    assert in_r(script, tmp_path).split() == printed.split()
+def test_the_corrected_analysis_is_saved_beside_the_usual_one(tmp_path):
+    result = analysed(enc.read_survey(EXAMPLES / "wellbeing.csv"), n_resamples=19)
+    result.save(tmp_path)
+    same(pd.read_csv(tmp_path / "matrix_corrected.csv", index_col=0), result.styles.rho)
+    for name, matrix in (
+        ("covariance", result.matrix),
+        ("covariance_corrected", result.styles.matrix),
+    ):
+        found = pd.read_csv(tmp_path / f"{name}.csv", index_col=0)
+        assert list(found.index) == list(found) == list(map("~~".join, matrix.covariance.index))
+        assert found.to_numpy() == pytest.approx(matrix.covariance.to_numpy(), rel=1e-6)
+    loadings = pd.read_csv(tmp_path / "loadings.csv").set_index(["item", "factor"])
+    assert loadings.loading_corrected["worry2", "F2"] == pytest.approx(
+        result.factors.loadings_corrected.F2["worry2"]
+    )
+    script = (tmp_path / "analysis.R").read_text()
+    assert "=~ worry1 + worry2 + worry3 + worry4 + worry5 + worry6\n" in script
+    assert "sizes <- c(1000)" in script
+
+
+def test_every_row_of_the_input_has_its_scores_and_the_design_follows_the_answers(tmp_path):
+    rows = np.arange(600)
+    design = {"weights": 1.0 * (rows % 7 > 0), "strata": rows // 300, "cluster": rows // 10 % 30}
+    data = heavy_tailed(600).assign(row=[f"=p{k}" for k in rows])
+    result = analysed(data, id_column="row", n_resamples=19, **design)
+    result.save(tmp_path)
+    found = pd.read_csv(tmp_path / "respondents.csv")
+    assert list(found) == ["row", "row_", "analysed", "careless_probability", "extremity"]
+    assert (found.row.tolist(), found.row_.tolist()) == (list("'" + data.row), list(rows + 1))
+    assert found.analysed.tolist() == list(rows % 7 > 0)
+    same(found[["extremity"]], result.styles.respondents[["extremity"]])
+    given = pd.read_csv(tmp_path / "answers.csv")
+    assert given.groupby("stratum").cluster.nunique().tolist() == [30, 30]
+    assert given.cluster.nunique() == 60
+    if os.name != "nt":
+        private = [path.name for path in tmp_path.iterdir() if not path.stat().st_mode & 0o077]
+        assert {"answers.csv", "respondents.csv"} <= set(private)
+
+
+def test_no_imputed_answer_is_saved(tmp_path):
+    data = answers(items=4).astype(float)
+    data.loc[data.q1 < 3, "q4"] = np.nan
+    analysed(data, method="posterior", n_resamples=19).save(tmp_path)
+    same(pd.read_csv(tmp_path / "answers.csv").astype(float), data)
+
+
+def test_a_huge_covariance_is_left_out_with_a_note(result, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(saving, "MOST_COVARIANCES", 8)
+    result.save(tmp_path)
+    assert not (tmp_path / "covariance.csv").exists()
+    assert "Saved no covariance.csv" in caplog.text
+
+
+def test_short_names_are_valid_and_distinct():
+    names = [
+        "q1",
+        "Q2.9",
+        "Q2_9",
+        "NA",
+        "Größe",
+        "年齢",
+        "1st",
+        "How good was the food, really?",
+        "item6",
+    ]
+    short = [
+        "q1",
+        "item2_9",
+        "Q2_9",
+        "item4_NA",
+        "Grosse",
+        "item6_",
+        "item7_1st",
+        "item8_really",
+        "item6",
+    ]
+    assert short_names(names, "item") == short
+
+
+def test_the_script_holds_no_text_of_the_users(tmp_path):
+    analysed(hostile(columns=tuple(HOSTILE)), scales={'"; quit()': "1-3"}, n_resamples=19).save(
+        tmp_path
+    )
+    model = (tmp_path / "analysis.R").read_text().split('model <- "\n')[1].split('\n"\n')[0]
+    assert re.fullmatch(r"\w+ =~ \w+ \+ \w+ \+ \w+", model, re.ASCII)

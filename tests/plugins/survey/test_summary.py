@@ -5,8 +5,10 @@ import pytest
 
 import encompassing as enc
 from encompassing_plugins.data.survey import Item, Skipped, Survey
+from encompassing_plugins.survey.advice import summary
 from encompassing_plugins.survey.diagnosis.pair_misfit import SurveyDiagnosis
 from encompassing_plugins.survey.display import wording
+from encompassing_plugins.survey.styles import result as styles
 from tests.plugins.displays import Page
 from tests.plugins.reading.helpers import AGREE, answers, worded
 from tests.plugins.survey.shown import HOSTILE, analysed, flat, heavy_tailed, hostile
@@ -22,26 +24,66 @@ def fits(result, lines):
     return len(text) <= lines and max(map(len, text)) <= 96
 
 
-def test_25_items_fit_one_screen_and_the_conclusion_leads():
+def verbose(result):
+    return flat(result.summary(verbose=True))
+
+
+def in_order(text, parts):
+    places = [text.index(part) for part in parts]
+    return places == sorted(places) and places[0] == 0
+
+
+def test_25_items_fit_25_lines_and_the_advice_leads():
     data = worded(heavy_tailed(500, 25)).add_prefix("How far do you agree with statement ")
     result = analysed(data.assign(weight=1.5), exclude="weight")
-    assert fits(result, 40)
-    parts = [
-        "Latent normality is rejected",
-        "Not used: weight",
-        "How large: Median RMSEA",
-        "What kind:",
-        "Top item",
-        "Worst pair",
-        " < ".join(AGREE),
-        "Skipped 1 column: weight (",
-        "fitted Gaussian copula, with each item's own counts",
-        "independent respondents",
-        "Monte Carlo error 0.01; seed 1.",
+    assert fits(result, 25)
+    opening = [
+        f"Advice: {result.advice.kind}. {result.advice.sentence}",
+        "Test: Latent normality is rejected at the 5% level (p ≤ 0.01).",
+        "Cause: The answers are consistent with",
+        "What changes:",
+        "Factors: 1.",
     ]
-    places = [flat(result).index(part) for part in parts]
-    assert places == sorted(places)
-    assert places[0] == 0
+    more = ["For a paper:", "Loadings", "Median RMSEA", "cut-offs", "Top item", "Worst pair"]
+    checks = ["Not used: weight", " < ".join(AGREE), "Skipped 1 column: weight ("]
+    run = f"Monte Carlo error {result.mcse:.2g}; seed 1."
+    assert in_order(flat(result), [*opening, *checks, run, "--verbose"])
+    assert [part for part in more if part in flat(result)] == []
+    method = ["items are jointly normal", "large-sample form", "independent respondents"]
+    assert in_order(verbose(result), [*opening, *more, *checks, *method, run])
+
+
+def test_styles_and_factors_are_those_of_their_own_functions():
+    data, scales = heavy_tailed(600, 6), {"first": "1-3", "second": "4-6"}
+    result = analysed(data, scales=scales, factors=2, n_resamples=19)
+    assert result.styles.rho.equals(enc.response_styles(data).rho)
+    assert result.factors.scales.equals(enc.factor_summary(data, factors=2, scales=scales).scales)
+    assert "Factors: 2. Reliability, ω (corrected): first 0." in flat(result)
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [(styles, "fit_styles"), (summary, "summarise_factors")]
+)
+def test_the_result_stands_if_what_follows_it_fails(monkeypatch, tmp_path, module, name):
+    def fail(*_):
+        raise np.linalg.LinAlgError("Singular matrix")
+
+    monkeypatch.setattr(module, name, fail)
+    result = analysed(answers(items=3), n_resamples=19)
+    assert in_order(flat(result), ["No advice", "Singular matrix", result.conclusion()])
+    assert result.to_dict()["advice"] is None
+    result.save(tmp_path)
+    result.report(tmp_path / "page.html", n_jobs=1)
+    assert (tmp_path / "matrix.csv").exists()
+    assert not (tmp_path / "loadings.csv").exists()
+    with pytest.raises(np.linalg.LinAlgError):
+        _ = result.advice
+
+
+def test_a_rejection_with_no_failing_pair_is_explained(heavy):
+    parts = attrs.evolve(heavy.parts, pair_adjusted=np.full(10, 0.3))
+    assert "each too small to single out" in wording.scope(attrs.evolve(heavy, parts=parts))
+    assert "too small" not in wording.scope(heavy)
 
 
 def test_many_scales_groups_notes_and_skipped_columns_stay_short():
@@ -56,7 +98,7 @@ def test_many_scales_groups_notes_and_skipped_columns_stay_short():
         notes=tuple(f"Note {j}." for j in range(50)),
     )
     result = analysed(survey, n_resamples=19)
-    assert fits(result, 70)
+    assert fits(result, 36)
     assert "Skipped 900 columns" in str(result)
     assert len(result.to_dict()["skipped"]) == 900
     assert len(set(wording.item_labels(survey).values())) == 14
@@ -65,7 +107,7 @@ def test_many_scales_groups_notes_and_skipped_columns_stay_short():
 def test_the_pvalue_alone_pays_for_no_summary():
     result = analysed(answers(items=3))
     assert result.pvalue > 0
-    assert not {"pair_columns", "misfit", "diagnosis"} & vars(result).keys()
+    assert not {"pair_columns", "misfit", "diagnosis", "estimates", "styles"} & vars(result).keys()
 
 
 def test_each_pairs_size_and_kind_are_its_tables(heavy):
@@ -90,14 +132,14 @@ def test_the_summary_over_pairs(heavy):
 def test_tied_pvalues_are_ordered_by_their_scores(heavy):
     assert set(heavy.pairs.pvalue_adjusted) == {0.01}
     worst = heavy.pairs.iloc[heavy.parts.pair_scores.argmax()]
-    first_row = str(heavy).split("Adjusted p\n")[1].split()
+    first_row = heavy.summary(verbose=True).split("Adjusted p\n")[1].split()
     assert first_row[:2] == [worst.x, worst.y]
 
 
 def test_no_rejection_claims_no_kind_and_no_proof():
     result = analysed(answers(items=8))
     assert (result.rejects, result.diagnosis.kind) == (False, "none")
-    assert "does not prove latent normality" in flat(result)
+    assert "does not prove latent normality" in verbose(result)
 
 
 @pytest.mark.parametrize(
@@ -127,20 +169,26 @@ def test_binary_items_have_no_size_and_no_clear_kind():
     rng = np.random.default_rng(0)
     result = analysed(1 * (rng.gamma(1, size=(1500, 1)) + rng.normal(size=(1500, 8)) > 1))
     assert (result.rejects, result.misfit.estimate, result.diagnosis.clear) == (True, None, False)
-    assert "only in triples" in flat(result)
+    assert "only in triples" in verbose(result)
 
 
 def test_two_items_show_their_tables_result():
     result = analysed(heavy_tailed(items=2))
     table = enc.polychoric_test(result.table("q1", "q2"), n_resamples=99, rng=1, n_jobs=1)
-    assert flat(table.findings()) in flat(result)
+    assert flat(table.misfit) in verbose(result)
+    assert f"Polychoric correlation {table.rho:.3f}" in flat(result)
     assert attrs.astuple(result.misfit)[:4] == pytest.approx(attrs.astuple(table.misfit)[:4])
 
 
-@pytest.mark.parametrize(("items", "digits"), [(2, 3), (12, 2), (30, 3)])
+@pytest.mark.parametrize(("items", "digits"), [(2, 3), (4, 2), (14, 3)])
 def test_correlations_are_shown_where_there_is_no_test(items, digits):
-    result = analysed(answers(items=items), weights=np.linspace(0.5, 2, 400))
-    assert str(result).startswith("No test")
+    result = analysed(answers(items=2, points=2))
+    if items > 2:
+        # Each respondent answers two binary items, so there are neither triples nor tests.
+        data = answers(60 * items, items, points=2)
+        asked = (np.arange(items) - np.arange(len(data))[:, None]) % items < 2
+        result = analysed(data.where(asked))
+    assert "Test: No test" in flat(result)
     assert f"{result.pairs.rho.max():.{digits}f}" in str(result)
     assert fits(result, 40)
 
@@ -148,7 +196,7 @@ def test_correlations_are_shown_where_there_is_no_test(items, digits):
 def test_groups_have_their_pvalues_and_their_tables():
     data = pd.concat([answers(2000, 3), heavy_tailed(items=3)])
     result = analysed(data, group=["calm"] * 2000 + ["wild"] * 2000)
-    assert '"wild" 0.01 (n = 2,000)' in flat(result)
+    assert '"wild" ≤ 0.01 (n = 2,000)' in flat(result)
     assert result.pairs.groupby("group").misfit.median().idxmax() == "wild"
     expected = analysed(heavy_tailed(items=3)).table("q3", "q1").counts
     assert result.table("q3", "q1", "wild").counts.tolist() == expected.tolist()
@@ -172,12 +220,27 @@ def test_the_best_copulas_are_those_of_each_table(heavy):
     assert "no table can test" in flat(copulas)
 
 
+def test_only_pairs_that_fail_get_another_copula():
+    result = analysed(heavy_tailed(items=3).assign(other=answers(2000, seed=5).q1))
+    copulas = result.best_copulas(n_jobs=1)
+    passing = copulas.pairs[copulas.pairs.y == "other"]
+    assert passing.rho_copula.equals(passing.rho)
+    assert copulas.pairs.refitted.tolist() == (copulas.pairs.y != "other").tolist()
+    assert "3 failing pairs" in flat(copulas)
+    assert analysed(answers(items=3)).best_copulas().largest_change is None
+
+
+def test_a_best_copula_that_is_rejected_too_is_no_correction():
+    data = answers(items=3).assign(q3=lambda data: abs(data.q1 - 3) + data.q3 // 4)
+    assert "best copula is rejected too" in flat(analysed(data).best_copulas(n_jobs=1))
+
+
 def test_names_stay_text_in_a_terminal_and_a_notebook():
     result = analysed(hostile())
     shown = Page(result._repr_html_())
     assert "script" not in shown.tags
-    for text in (shown.text, flat(result)):
-        assert text.startswith("Latent normality is")
+    for text in (shown.text, verbose(result)):
+        assert text.startswith("Advice: ")
         assert all(name.replace("\x1b", "\\x1b") in text for name in HOSTILE)
         assert "\x1b" not in text
 

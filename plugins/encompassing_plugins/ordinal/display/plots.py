@@ -27,11 +27,15 @@ def plot_residuals(result_or_counts: Any, ax: Axes | None = None) -> Axes:
     experiment = getattr(result_or_counts, "experiment", result_or_counts)
     table = Crosstab.of(getattr(experiment, "table", experiment))
     fitted = Residuals.of(table.counts[None], getattr(experiment, "null", None))
+    return draw_residuals(table, fitted, ax)
+
+
+def draw_residuals(table: Crosstab, fitted: Residuals, ax: Axes | None) -> Axes:
     residuals = fitted.standardised[0]
     labels = table.row_labels, table.column_labels
     ax = axes(ax, map_size(*labels))
     scale = max(np.abs(residuals).max(), _LEAST_SCALE)
-    legend = "Residual (+ is more than expected)"
+    legend = "Deviance residual"
     heat_map(ax, residuals, *labels, legend, cmap=DIVERGING, vmin=-scale, vmax=scale)
     if max(residuals.shape) <= _MOST_NUMBERED:
         font = 9 if max(residuals.shape) <= 7 and scale < 1e4 else 7

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +12,16 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.errors import ParameterError
 from encompassing.execution.blocks import run_pieces
-from encompassing.results.text import page, short_label, wrapped
-from encompassing_plugins.ordinal.diagnosis.other_copulas import BestCopulas, best_copulas
+from encompassing.results.result import LEVEL
+from encompassing.results.text import counted, page, short_label, wrapped
+from encompassing_plugins.data.survey import Survey
+from encompassing_plugins.ordinal.diagnosis.other_copulas import (
+    BestCopulas,
+    best_copulas,
+    registered_copulas,
+)
 from encompassing_plugins.ordinal.display.copula_sentences import MARGINS_CAVEAT
+from encompassing_plugins.ordinal.families.copula import Copula
 from encompassing_plugins.survey.columns import Columns, frame, records, taken
 from encompassing_plugins.survey.estimation.matrix import LEAST_EIGENVALUE
 from encompassing_plugins.survey.estimation.pairs import Pairs
@@ -28,53 +34,89 @@ if TYPE_CHECKING:
 _PAIRS_A_PIECE = 100
 
 
-def require_unweighted(weighted: bool) -> None:
-    if weighted:
+def require_no_design(survey: Survey) -> None:
+    if survey.design is not None:
         raise ParameterError(
-            "Copulas are ranked by their likelihood, which sampling weights break. Compare them "
-            "without the weights."
+            "Copulas are ranked by their likelihood, which a sampling design breaks. Compare them "
+            "without the weights, strata and clusters."
         )
 
 
-def fit_pairs(fits: Sequence[Pairs], which: Array, n_jobs: int) -> Columns:
-    """The best copula of the pairs at these positions, which count group after group."""
+def fit_pairs(result: SurveyResult, which: Array, n_jobs: int) -> Columns:
+    """The best copula of the result's pairs at these positions. One that passes stays as it is."""
+    fits, own = [cohort.pairs for cohort in result.cohorts], taken(result.pair_columns, which)
     groups, places = np.divmod(which, len(fits[0].rho))
+    # Skip logic distorts a table, and another copula would fit the distortion.
+    gated = [np.isin(c.pairs.indices, list(c.filled)).any(axis=0) for c in result.cohorts]
+    refitted = (own["pvalue_adjusted"] <= LEVEL) & ~np.concatenate(gated)[which]
     pieces = [
         (k, chosen[start : start + _PAIRS_A_PIECE])
-        for k, chosen in ((k, np.flatnonzero(groups == k)) for k in range(len(fits)))
+        for k, chosen in ((k, np.flatnonzero(refitted & (groups == k))) for k in range(len(fits)))
         for start in range(0, len(chosen), _PAIRS_A_PIECE)
     ]
     columns = {
-        "copula": np.full(len(which), None),
+        "copula": np.where(np.isnan(own["rho"]), np.array(None), fits[0].copula.family),
         "rotation": np.zeros(len(which), np.int64),
-        "rho_copula": np.full(len(which), np.nan),
-        "g2_copula": np.full(len(which), np.nan),
+        "rho_copula": own["rho"],
+        "g2_copula": own["g2"],
+        "df_copula": own["df"],
     }
-    job = _Fitting([(fits[k], places[at]) for k, at in pieces])
-    done = run_pieces(job, len(pieces), n_jobs, "Copulas")
-    for batches, (_, piece) in zip(done, pieces, strict=True):
-        for at, best in batches:
-            found = np.where(best.family == "", np.array(None), best.family), best.rotation
-            for column, values in zip(columns.values(), (*found, best.rho, best.g2), strict=True):
-                column[piece[at]] = values
-    return columns
+    if pieces:
+        job = _Fitting([(fits[k], places[at]) for k, at in pieces], registered_copulas())
+        done = run_pieces(job, len(pieces), n_jobs, "Copulas")
+        for batches, (_, piece) in zip(done, pieces, strict=True):
+            for at, best in batches:
+                found = best.family, best.rotation, best.rho, best.g2, best.df
+                for column, values in zip(columns.values(), found, strict=True):
+                    column[piece[at]] = values
+    return columns | {"refitted": refitted}
 
 
 @attrs.frozen(eq=False)
 class _Fitting:
     pieces: list[tuple[Pairs, Array]]
+    copulas: list[Copula]
 
     def __call__(self, index: int) -> list[tuple[Array, BestCopulas]]:
         pairs, places = self.pieces[index]
-        return [(at, best_copulas(counts)) for at, counts in pairs.tables(places)]
+        return [(at, best_copulas(counts, self.copulas)) for at, counts in pairs.tables(places)]
+
+
+def describe_refits(pairs: Columns) -> str:
+    """What the best copulas make of those `pairs` that were refitted."""
+    from scipy.special import chdtrc
+
+    pairs = _refitted(pairs)
+    if not (total := len(pairs["rho"])):
+        return "No pair is refitted: that is for pairs that fail, and are free of skip logic."
+    (most,) = records(taken(pairs, np.array([pairs["change"].argmax()])))
+    families = Counter(pairs["copula"].tolist()).most_common()
+    sentence = (
+        f"As a sensitivity check, {counted(total, 'failing pair')} got the copula that fits best "
+        f"({', '.join(f'{family} {count:,}' for family, count in families)}). The correlations "
+        f"move by a median of {np.median(pairs['change']):.3f}, and by at most "
+        f"{most['change']:.3f} ({short_label(most['x'])} and {short_label(most['y'])}: "
+        f"{most['rho']:z.3f} to {most['rho_copula']:z.3f})."
+    )
+    tested = taken(pairs, pairs["df_copula"] > 0)
+    if rejected := np.sum(chdtrc(tested["df_copula"], tested["g2_copula"]) <= LEVEL):
+        sentence += (
+            f" In {rejected:,} of them the best copula is rejected too, by its G², so the move is "
+            "no correction."
+        )
+    return sentence
+
+
+def _refitted(pairs: Columns) -> Columns:
+    return taken(pairs | {"change": np.abs(pairs["rho_copula"] - pairs["rho"])}, pairs["refitted"])
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class SurveyCopulas:
-    """Every pair under the copula that fits it best by BIC."""
+    """A sensitivity check: each pair that fails, under the copula that fits it best by BIC."""
 
     result: SurveyResult
-    #: `copula`, `rotation`, `rho_copula` and `g2_copula`, in the order of the result's pairs.
+    #: `copula`, `rotation`, `rho_copula`, `g2_copula`, `df_copula` and `refitted`, pair by pair.
     columns: Columns
 
     @cached_property
@@ -97,14 +139,11 @@ class SurveyCopulas:
 
     @property
     def rho(self) -> pd.DataFrame:
-        return self.matrices[self.result.matrix.fits.group]
+        return self.matrices[self.result.matrix.pairs.group]
 
     @cached_property
     def _compared(self) -> Columns:
-        """The pairs that can choose. Every copula fits a 2x2 table."""
-        pairs = self.result.pair_columns | self.columns
-        pairs["change"] = np.abs(pairs["rho_copula"] - pairs["rho"])
-        return taken(pairs, ~np.isnan(pairs["change"]) & (pairs["df"] > 0))
+        return _refitted(self.result.pair_columns | self.columns)
 
     @property
     def median_change(self) -> float | None:
@@ -118,32 +157,24 @@ class SurveyCopulas:
 
     @property
     def families(self) -> dict[str, int]:
-        """How many pairs each family fits best."""
+        """How many refitted pairs each family fits best."""
         return dict(Counter(self._compared["copula"].tolist()).most_common())
 
     def sentences(self) -> list[str]:
+        found = [describe_refits(self.result.pair_columns | self.columns)]
         if self.median_change is None:
-            return ["Every copula fits a 2x2 table exactly, so these pairs cannot choose one."]
-        (most,) = records(taken(self._compared, np.array([self._compared["change"].argmax()])))
-        where = f", group {short_label(most['group'])}" if "group" in most else ""
-        families = ", ".join(f"{family} {count:,}" for family, count in self.families.items())
-        found = [
-            f"Under each pair's best-fitting copula the correlations move by a median of "
-            f"{self.median_change:.3f}, and by at most {self.largest_change:.3f} "
-            f"({short_label(most['x'])} and {short_label(most['y'])}{where}: {most['rho']:z.3f} to "
-            f"{most['rho_copula']:z.3f}). Pairs by best copula: {families}."
-        ]
+            return found
         whole = (square for square in self.squares if not np.isnan(square).any())
         if any(np.linalg.eigvalsh(square)[0] < LEAST_EIGENVALUE for square in whole):
             found.append("Those correlations do not make a positive definite matrix.")
-        return found
+        return [*found, MARGINS_CAVEAT]
 
     def to_dict(self) -> dict[str, Any]:
         names = ("median_change", "largest_change", "families")
         return {name: getattr(self, name) for name in names}
 
     def __str__(self) -> str:
-        return page(wrapped([*self.sentences(), MARGINS_CAVEAT]))
+        return page(wrapped(self.sentences()))
 
     def __repr__(self) -> str:
         return (

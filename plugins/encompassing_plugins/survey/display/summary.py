@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
-from encompassing.arrays import Array
-from encompassing.results.text import WIDTH, aligned, answered, counted, page, short_label, wrapped
+from encompassing.results.text import (
+    LABEL_LENGTH,
+    WIDTH,
+    aligned,
+    answered,
+    counted,
+    figure_text,
+    listing,
+    page,
+    short_label,
+    wrapped,
+)
 from encompassing_plugins.data.survey import Survey
-from encompassing_plugins.ordinal.display.copula_sentences import MARGINS_CAVEAT
 from encompassing_plugins.survey.columns import taken
 from encompassing_plugins.survey.display import wording
-from encompassing_plugins.survey.display.wording import Table, some
+from encompassing_plugins.survey.display.wording import Table
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.diagnosis.other_copulas import SurveyCopulas
     from encompassing_plugins.survey.result import SurveyResult
 
-Entries = TypeVar("Entries", Array, list[str], list[tuple[str, ...]])
-
-#: Lists stop after about this many entries.
-_ROWS = 5
+_ROWS = 6
 _MOST_IN_MATRIX = 12
-_MOST_SKIPPED = 12
 _PAIR_FIGURES = ("n", "rho", "RMSEA", "Kind", "Adjusted p")
 
 
@@ -33,125 +38,150 @@ _PAIR_FIGURES = ("n", "rho", "RMSEA", "Kind", "Adjusted p")
 class Summary:
     result: SurveyResult
     copulas: SurveyCopulas | None = None
+    verbose: bool = False
 
-    def opening(self) -> list[str]:
-        """What stands beside the conclusion."""
-        return [wording.design_warning(self.result.survey), wording.scope(self.result)]
+    @property
+    def _most(self) -> int:
+        """Lists stop after about this many entries."""
+        return 40 if self.verbose else 3
+
+    def advice(self) -> str:
+        found = self.result.interpretation
+        if found.advice is None:
+            return wording.no_advice(found.failure)
+        return f"Advice: {found.advice.kind}. {found.advice.sentence}"
 
     def answers(self) -> dict[str, list[str]]:
-        answers = wording.size_and_kind(self.result)
+        answers = wording.findings(self.result)
+        if self.result.pvalue is not None and (groups := wording.group_table(self.result).rows):
+            texts = [f'"{short_label(name)}" {pvalue} (n = {n})' for name, n, pvalue in groups]
+            answers["P-values by group"] = [f"{listing(texts, 2 * self._most, '; ')}."]
         if self.copulas:
-            answers["Does it matter"] = [" ".join([*self.copulas.sentences(), MARGINS_CAVEAT])]
-        elif self.result.rejects and self.result.tests_pairs:
-            answers["Does it matter"] = [
-                "--copulas, or .best_copulas(), shows how far the correlations would move."
-            ]
+            answers["Other copulas"] = [" ".join(self.copulas.sentences())]
         return answers
 
-    def tables(self) -> list[Table]:
-        result = self.result
-        if result.pvalue is None:
-            return [self._correlations()]
-        if result.single_pair:
-            return []
-        items = wording.item_table(result, wording.item_labels(result.survey, 60))
-        worst = taken(result.pair_columns, _first(result.pair_ranking))
-        labels = wording.item_labels(result.survey, 16 if "group" in worst else 24)
-        tables = [
-            _titled(items, _first(list(items.rows)), "Top item" if result.rejects else "Item"),
-            _titled(wording.pair_table(worst, labels, _PAIR_FIGURES), None, "Worst pair"),
+    def checks(self) -> list[str]:
+        """What can make the result wrong, or limits it. Guesses about the file come first."""
+        result, survey = self.result, self.result.survey
+        factors = result.interpretation.factors
+        others = [note for note in survey.notes if note not in survey.checks]
+        found = [
+            wording.design_warning(survey),
+            *survey.checks,
+            *self._few([*result.caveats, *(factors.problems if factors else ())], "notes"),
+            *self._gaps(),
+            *self._few(list(_orders(survey)), "orders"),
+            self._skipped(),
+            " ".join(self._few(others, "notes")),
         ]
-        return [table for table in tables if table.rows]
-
-    def _correlations(self) -> Table:
-        """The whole matrix if it fits, and otherwise its strongest pairs."""
-        survey, pairs = self.result.survey, self.result.pair_columns
-        labels = wording.item_labels(survey, 22)
-        if survey.groups is None and 2 < len(labels) <= _MOST_IN_MATRIX:
-            rho = self.result.cohorts[0].pairs.square(pairs["rho"], np.nan)
-            cells = [["none" if np.isnan(x) else f"{x:z.2f}" for x in row] for row in rho]
-            rows = [
-                (f"{k + 1:>2} {label}", *cells[k][:k], *[""] * (len(rho) - k - 1))
-                for k, label in enumerate(labels.values())
-            ]
-            return Table(("Correlations", *map(str, range(1, len(rho)))), rows)
-        strongest = self.result.strongest_pairs(3 * _ROWS)
-        shown = ("n", "rho") + (() if survey.weights is not None else ("Standard error",))
-        table = wording.pair_table(taken(pairs, strongest), labels, shown)
-        cut = len(strongest) < len(pairs["rho"])
-        return _titled(table, None, f"Strongest of {len(pairs['rho']):,} pairs" if cut else "Pair")
-
-    def details(self) -> Iterator[str]:
-        result = self.result
-        if result.pvalue is not None:
-            if groups := wording.group_table(result).rows:
-                texts = [f'"{short_label(name)}" {pvalue} (n = {n})' for name, n, pvalue in groups]
-                yield f"P-values by group: {some(texts, 2 * _ROWS, '; ')}."
-            if reasons := wording.left_out(result):
-                texts = [
-                    short_label(why, 72) + (f" ({count:,})" if len(reasons) > 1 else "")
-                    for why, count in reasons
-                ]
-                total = sum(count for _, count in reasons)
-                yield f"{counted(total, 'pair')} not tested: {some(texts, 2, '; ')}."
-        if at_boundary := int(np.sum(np.abs(result.pair_columns["rho"]) == 1)):
-            yield f"On the boundary, ±1, with no standard error: {counted(at_boundary, 'pair')}."
-        yield from _few([short_label(note, 4 * WIDTH) for note in wording.caveats(result)], "notes")
-        yield from _few(list(_orders(result.survey)), "scales")
-        yield from _skipped(result.survey)
-        yield " ".join(_few([short_label(n, 2 * WIDTH) for n in result.survey.notes], "notes"))
+        return list(filter(None, found))
 
     def closing(self) -> list[str]:
         result = self.result
+        more = [] if self.verbose else ["For more, use --verbose or .summary(verbose=True)."]
         if result.pvalue is None:
-            return []
+            return more
         run = f"Monte Carlo error {result.mcse:.2g}; seed {result.seed}."
-        return [" ".join([*result.explanation(), run]), str(result.health or "")]
+        told = result.explanation() if self.verbose else result.indecision()
+        health = (
+            result.health if result.health and (self.verbose or not result.health.healthy) else ""
+        )
+        return [" ".join([*told, run, *more]), str(health)]
+
+    def details(self) -> str:
+        """What `verbose` adds: the styles, the factors, and where the misfit lies."""
+        result, found = self.result, self.result.interpretation
+        tables = self._tested() if result.pvalue is not None and not result.single_pair else []
+        return page(
+            answered({"For a paper": [found.advice.paragraph]}) if found.advice else "",
+            wrapped(found.styles.notes) if found.styles else "",
+            str(found.factors or ""),
+            answered(wording.size_and_kind(result)),
+            *map(_text, tables),
+        )
+
+    def correlations(self) -> list[Table]:
+        """Where there is no test: the whole matrix if it fits, or else its strongest pairs."""
+        result, survey = self.result, self.result.survey
+        if result.pvalue is not None or "Estimate" in wording.findings(result):
+            return []
+        labels, pairs = wording.item_labels(survey, 22), result.pair_columns
+        if survey.groups is None and len(labels) <= _MOST_IN_MATRIX:
+            cells = [[figure_text(x, 2) for x in row] for row in result.estimates[0].square()]
+            rows = [
+                (f"{k + 1:>2} {label}", *cells[k][:k], *[""] * (len(labels) - k - 1))
+                for k, label in enumerate(labels.values())
+            ]
+            return [Table(("Correlations", *map(str, range(1, len(labels)))), rows)]
+        strongest = taken(pairs, wording.strongest(pairs, 2 * _ROWS))
+        table = wording.pair_table(result, strongest, labels, ("n", "rho", "Standard error"))
+        cut = len(table.rows) < len(pairs["rho"])
+        return [_titled(table, f"Strongest of {len(pairs['rho']):,} pairs" if cut else "Pair")]
+
+    def _tested(self) -> list[Table]:
+        result = self.result
+        items = wording.item_table(result, wording.item_labels(result.survey, 60))
+        worst = taken(result.pair_columns, result.pair_ranking[:_ROWS])
+        labels = wording.item_labels(result.survey, 16 if "group" in worst else 24)
+        tables = [
+            _titled(attrs.evolve(items, rows=items.rows[:_ROWS]), "Top item"),
+            _titled(wording.pair_table(result, worst, labels, _PAIR_FIGURES), "Worst pair"),
+        ]
+        return [table for table in tables if table.rows]
+
+    def _few(self, sentences: Sequence[str], noun: str) -> list[str]:
+        shown = sentences if len(sentences) <= self._most + 1 else sentences[: self._most]
+        where = "the JSON and the report" if self.verbose else "the verbose summary"
+        more = [f"{len(sentences) - len(shown):,} more {noun} are in {where}."]
+        return [short_label(text, 4 * WIDTH) for text in shown] + more * (shown is not sentences)
+
+    def _gaps(self) -> Iterator[str]:
+        result = self.result
+        if result.pvalue is not None and (reasons := wording.left_out(result.cohorts)):
+            texts = [why + f" ({count:,})" * (len(reasons) > 1) for why, count in reasons]
+            total = counted(sum(count for _, count in reasons), "pair")
+            yield f"{total} not tested: {listing(texts, self._most - 1, '; ', 80)}."
+        if at_boundary := sum(int(np.sum(np.abs(each.rho) == 1)) for each in result.estimates):
+            yield f"On the boundary, ±1, with no standard error: {counted(at_boundary, 'pair')}."
+
+    def _skipped(self) -> str:
+        survey = self.result.survey
+        reasons = [
+            f"{listing(names, self._most, length=LABEL_LENGTH)} ({why})"
+            for why, names in wording.skipped_by_reason(survey).items()
+        ]
+        if not reasons:
+            return ""
+        columns = counted(len(survey.skipped), "column")
+        return f"Skipped {columns}: {listing(reasons, 2 * self._most, '; ', 20 * WIDTH)}."
 
     def __str__(self) -> str:
         return page(
-            wrapped([short_label(self.result.conclusion(), 4 * WIDTH), *self.opening()]),
+            wrapped([self.advice()]),
             answered(self.answers()),
-            *(aligned([t.headings, *t.rows], names=t.names, indent=2) for t in self.tables()),
-            wrapped(self.details()),
+            *map(_text, self.correlations()),
+            self.details() if self.verbose else "",
+            wrapped(self.checks()),
             wrapped(self.closing()),
         )
 
 
-def _first(entries: Entries) -> Entries:
-    """The first few, or all where that would leave out only one."""
-    return entries if len(entries) <= _ROWS + 1 else entries[:_ROWS]
+def _text(table: Table) -> str:
+    return aligned([table.headings, *table.rows], names=table.names, indent=2)
 
 
-def _few(sentences: list[str], noun: str) -> list[str]:
-    shown = _first(sentences)
-    more = len(sentences) - len(shown)
-    return shown + ([f"{more:,} more {noun} are in the JSON and the report."] if more else [])
-
-
-def _titled(table: Table, rows: list[tuple[str, ...]] | None, title: str) -> Table:
-    """The table with this title over its items or pairs, and perhaps fewer rows."""
+def _titled(table: Table, title: str) -> Table:
+    """The table with this title over its items or pairs."""
     headings = tuple(title if h in ("Item", "Pair") else h for h in table.headings)
-    return Table(headings, table.rows if rows is None else rows, table.names)
+    return attrs.evolve(table, headings=headings)
 
 
 def _orders(survey: Survey) -> Iterator[str]:
-    """Scales in words come first, since only their order can be wrong."""
+    """Scales in words come first, since their order is the likeliest to be wrong."""
     scales, labels = wording.scales(survey), wording.item_labels(survey)
     for scale in sorted(scales, key=lambda scale: not any(map(str.isalpha, "".join(scale)))):
-        names = [labels[name] for name in scales[scale]]
-        which = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1:,} more"
+        which = f" in {listing((labels[name] for name in scales[scale]), 2)}"
         order = " < ".join(short_label(label, 44) for label in scale)
-        yield f"Order of answers{f' in {which}' if len(scales) > 1 else ''}: {order}."
-
-
-def _skipped(survey: Survey) -> Iterator[str]:
-    most = _MOST_SKIPPED if len(survey.skipped) <= _MOST_SKIPPED else 2
-    reasons = [
-        f"{some([short_label(name) for name in names], most)} ({why})"
-        for why, names in wording.skipped_by_reason(survey).items()
-    ]
-    if reasons:
-        columns = counted(len(survey.skipped), "column")
-        where = "" if most == _MOST_SKIPPED else ", all named in the JSON and the report"
-        yield f"Skipped {columns}{where}: {some(reasons, 2 * _ROWS, '; ')}."
+        yield f"Order of answers{which * (len(scales) > 1)}: {order}."
+    if continuous := [labels[item.name] for item in survey.items if item.continuous]:
+        yield f"Continuous, and cut at quantiles: {listing(continuous, 4)}."

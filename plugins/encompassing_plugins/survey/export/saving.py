@@ -1,147 +1,197 @@
-"""A questionnaire's result as CSV files that R and spreadsheets read."""
+"""A questionnaire's result as a folder of files for R, Python and spreadsheets."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+import itertools
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing.limits import MAX_CATEGORIES
-from encompassing.outputs import require_writable
-from encompassing.results.text import printable
+from encompassing.outputs import Text, require_writable, write_files
 from encompassing_plugins.data.survey import Survey
-from encompassing_plugins.survey.columns import Columns, rows
+from encompassing_plugins.survey.columns import Columns
+from encompassing_plugins.survey.export import lavaan
+from encompassing_plugins.survey.export.csv_text import csv_text
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.diagnosis.other_copulas import SurveyCopulas
+    from encompassing_plugins.survey.estimation.influence import Estimate
     from encompassing_plugins.survey.result import SurveyResult
 
-_FILES = ("matrix.csv", "thresholds.csv", "pairs.csv", "answers.csv", "codes.csv")
-_COPULA_MATRIX = "matrix_copulas.csv"
-_BYTE_ORDER_MARK = "\ufeff"
-_ANSWERS_AT_ONCE = 2**19
-# Where a spreadsheet would start a formula, also if it splits the line at semicolons, and R's
-# word for a missing value. A leading apostrophe gets a second, so that names stay distinct.
-_NEEDS_APOSTROPHE = re.compile(r"(?:^|(?<=[;\n]))(?=[\s\"]*[=+\-@])|^(?='|NA$)")
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_BY_RESPONDENT = ("answers.csv", "respondents.csv")
+#: Every file that a save may hold. Those that a save does not write, it removes.
+FILES = (
+    *("matrix.csv", "matrix_corrected.csv", "matrix_copulas.csv", "thresholds.csv", "pairs.csv"),
+    *("covariance.csv", "covariance_corrected.csv", "loadings.csv", "scales.csv"),
+    *("items.csv", "codes.csv", *_BY_RESPONDENT, "analysis.R"),
+)
+#: The covariances of 63 items' correlations. They take about 50 MB.
+MOST_COVARIANCES = 4_000_000
+_COVARIANCE_DIGITS = 7
+
+_tell = logging.getLogger("encompassing").warning
 
 
-def require_savable(
-    folder: Path, *, copulas: bool, inputs: Iterable[Path], others: Iterable[Path] = ()
-) -> None:
-    """Refuse a folder that cannot take the files. `others` will be written along with them."""
-    targets = [folder / name for name in _FILES + ((_COPULA_MATRIX,) if copulas else ())]
-    require_writable([*targets, *others], inputs=inputs, new_folder=folder)
+@attrs.frozen
+class Destination:
+    """Where a save and a page go, either of which may be None. Bad ones are refused at once."""
+
+    folder: Path | None
+    page: Path | None
+    inputs: Sequence[Path]
+    overwrite: bool
+
+    def __attrs_post_init__(self) -> None:
+        targets = [*self._in_folder(FILES), *filter(None, [self.page])]
+        require_writable(
+            targets, inputs=self.inputs, overwrite=self.overwrite, new_folder=self.folder
+        )
+
+    def write(self, files: Mapping[str, Text], page: str = "") -> None:
+        texts = dict(zip(self._in_folder(files), files.values(), strict=True))
+        write_files(
+            texts | ({self.page: page} if self.page else {}),
+            overwrite=self.overwrite,
+            stale=self._in_folder(FILES),
+            private=self._in_folder(_BY_RESPONDENT),
+        )
+
+    def _in_folder(self, names: Iterable[str]) -> list[Path]:
+        return [self.folder / name for name in names] if self.folder else []
 
 
-def saved_texts(
-    result: SurveyResult, folder: Path, copulas: SurveyCopulas | None = None
-) -> dict[Path, str]:
-    """The text of each file. With groups, the first three hold one group after another."""
-    survey = result.survey
-    squares = [cohort.pairs.square(cohort.pairs.rho, 1.0) for cohort in result.cohorts]
-    pairs: Columns = result.pair_columns | (copulas.columns if copulas else {})
-    codes = (
-        (item.name, code, label, count)
-        for item in survey.items
-        for code, (label, count) in enumerate(zip(item.categories, item.counts, strict=True), 1)
-    )
-    cuts = [_thresholds(result, k) for k in range(len(result.cohorts))]
-    contents = [
-        _matrices(survey, squares),
-        _by_group(survey, ["item", "below", "above", "threshold"], cuts),
-        _lines([list(pairs)], rows(pairs)),
-        _answers(survey),
-        _lines([["item", "code", "label", "count"]], codes),
-    ]
-    files = dict(zip(_FILES, contents, strict=True))
+def saved_files(result: SurveyResult, copulas: SurveyCopulas | None = None) -> dict[str, Text]:
+    """The text of each file. What is left out is logged."""
+    survey, found = result.survey, result.interpretation
+    names = [item.name for item in survey.items]
+    short = dict(zip(names, lavaan.short_names(names, "item"), strict=True))
+    tables = {
+        "matrix": _squares(survey, "item", names, [each.square() for each in result.estimates]),
+        "thresholds": _thresholds(result),
+        "pairs": result.pair_columns | (copulas.columns if copulas else {}),
+        "items": {"item": _words(names), "short": _words(short.values())},
+        "codes": _codes(survey),
+        "answers": _answers(survey),
+        "respondents": _respondents(result),
+    }
+    estimates: dict[str, Sequence[Estimate]] = {"": result.estimates}
     if copulas:
-        files[_COPULA_MATRIX] = _matrices(survey, copulas.squares)
-    return {folder / name: _joined(pieces) for name, pieces in files.items()}
+        tables["matrix_copulas"] = _squares(survey, "item", names, copulas.squares)
+    if found.styles:
+        squares = [each.square() for each in found.styles.estimates]
+        tables["matrix_corrected"] = _squares(survey, "item", names, squares)
+        if found.styles.entered:
+            estimates["_corrected"] = found.styles.estimates
+    if found.factors:
+        tables["loadings"] = found.factors.loading_columns
+        tables["scales"] = _scales(found.factors.scale_columns, short)
+    else:
+        _tell(f"Saved no loadings{'' if found.styles else ' and no corrected matrix'}.")
+
+    files: dict[str, Text] = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
+    x, y = result.estimates[0].pairs.indices
+    if (size := len(result.estimates) * len(x) ** 2) <= MOST_COVARIANCES:
+        pairs = [f"{short[names[i]]}~~{short[names[j]]}" for i, j in zip(x, y, strict=True)]
+        for ending, each in estimates.items():
+            table = _squares(survey, "pair", pairs, [estimate.covariance for estimate in each])
+            files[f"covariance{ending}.csv"] = csv_text(table, _COVARIANCE_DIGITS)
+    else:
+        _tell(
+            f"Saved no covariance.csv: it would hold {size:,} numbers, past the limit of "
+            f"{MOST_COVARIANCES:,}. So analysis.R gives no standard errors. For those, save fewer "
+            "items or groups at a time."
+        )
+    return files | {"analysis.R": _script(result, short, "_corrected" in estimates)}
 
 
-def _thresholds(result: SurveyResult, group: int) -> Iterable[Sequence[Any]]:
-    matrix = result.matrices[result.cohorts[group].pairs.group]
-    return matrix.thresholds.itertuples(index=False)
+def _script(result: SurveyResult, short: dict[str, str], corrected: bool) -> str:
+    """Its model has the scales of the largest group, without the items that have no estimates."""
+    sizes = [cohort.n for cohort in result.cohorts]
+    largest = result.estimates[int(np.argmax(sizes))]
+    unknown = np.isnan(largest.pairs.square(largest.rho, np.nan)).all(axis=0)
+    if not unknown.all():
+        short = dict(itertools.compress(short.items(), np.ravel(~unknown)))
+    factors = result.interpretation.factors
+    scales = {
+        scale.name: [short[item] for item in scale.items if item in short]
+        for scale in (factors.groups[largest.pairs.group].scales if factors else ())
+    }
+    return lavaan.script(list(short.values()), scales, sizes, corrected)
 
 
-def _matrices(survey: Survey, squares: list[Array]) -> Iterator[str]:
-    names = [item.name for item in survey.items]
-    blocks = [
-        ([name, *row.tolist()] for name, row in zip(names, square, strict=True))
-        for square in squares
-    ]
-    return _by_group(survey, [_unused("item", names), *names], blocks)
+def _thresholds(result: SurveyResult) -> Columns:
+    frames = [matrix.thresholds for matrix in result.matrices.values()]
+    columns = {name: np.concatenate([frame[name] for frame in frames]) for name in frames[0]}
+    return _by_group(result.survey, columns, [len(frame) for frame in frames])
 
 
-def _by_group(
-    survey: Survey, header: list[str], blocks: Sequence[Iterable[Sequence[Any]]]
-) -> Iterator[str]:
+def _squares(survey: Survey, title: str, names: list[str], squares: list[Array]) -> Columns:
+    columns = dict(zip(names, np.concatenate(squares).T, strict=True))
+    labels = {_unused(title, columns): _words(names * len(squares))}
+    return _by_group(survey, labels | columns, [len(names)] * len(squares))
+
+
+def _by_group(survey: Survey, columns: Columns, lengths: list[int]) -> Columns:
     if survey.groups is None:
-        return _lines([header], *blocks)
-    labelled = zip(survey.group_labels, blocks, strict=True)
-    body = ([label, *row] for label, block in labelled for row in block)
-    return _lines([[_unused("group", header), *header]], body)
+        return columns
+    return {_unused("group", columns): _words(survey.group_labels).repeat(lengths)} | columns
 
 
-def _answers(survey: Survey) -> Iterator[str]:
-    """The codes from 1, and then each row's group, count and weight where there are any."""
-    names = [item.name for item in survey.items]
-    given = {"group": survey.groups, "count": survey.frequencies, "weight": survey.weights}
-    extras: Columns = {role: values for role, values in given.items() if values is not None}
-    yield from _lines([names + [_unused(role, names) for role in extras]])
-
-    # Each field is looked up as bytes, padded with zeros that are then dropped. -1 finds the last.
-    fields = np.array([*(f"{k + 1}," for k in range(MAX_CATEGORIES)), ","], "S4")
-    groups = np.array(
-        [f"{_field(label)},".encode(errors="backslashreplace") for label in survey.group_labels]
-    )
-    step = max(_ANSWERS_AT_ONCE // (len(names) + groups.itemsize), 1)
-    for start in range(0, len(survey.codes), step):
-        at = slice(start, start + step)
-        parts = [fields[np.ascontiguousarray(survey.codes[at])]]
-        for role, values in extras.items():
-            if role == "group":
-                parts.append(groups[values[at]])
-            else:
-                parts.append(np.array([f"{value}," for value in values[at].tolist()], "S"))
-        parts.append(np.full(len(parts[0]), b"\n"))
-        block = np.hstack([part.reshape(len(part), -1).view(np.uint8) for part in parts])
-        text = block[block != 0]
-        # Drop the comma that ends each line.
-        yield np.delete(text, np.cumsum(np.count_nonzero(block, axis=1)) - 2).tobytes().decode()
+def _scales(columns: Columns, short: dict[str, str]) -> Columns:
+    return columns | {
+        name: _words(" ".join(short[item] for item in items) for items in columns[name])
+        for name in ("items", "turned")
+    }
 
 
-def _unused(name: str, taken: list[str]) -> str:
+def _codes(survey: Survey) -> Columns:
+    items, sizes = survey.items, [len(item.categories) for item in survey.items]
+    return {
+        "item": _words(item.name for item in items).repeat(sizes),
+        "code": np.concatenate([np.arange(1, size + 1) for size in sizes]),
+        "label": _words(label for item in items for label in item.categories),
+        "count": np.array([count for item in items for count in item.counts]),
+    }
+
+
+def _answers(survey: Survey) -> Columns:
+    """The answers that were given, coded from 1, and what else is known of each row."""
+    columns: Columns = {
+        item.name: np.ma.masked_less(codes + np.int8(1), 1)
+        for item, codes in zip(survey.items, survey.codes.T, strict=True)
+    }
+    given = {
+        "group": None if survey.groups is None else _words(survey.group_labels)[survey.groups],
+        "count": survey.frequencies,
+        "weight": survey.weights,
+    }
+    if (design := survey.design) and "strata" in design.columns:
+        given["stratum"] = design.strata[design.clusters] + 1
+    if design and design.is_clustered:
+        given["cluster"] = design.clusters + 1
+    return columns | {_unused(role, columns): x for role, x in given.items() if x is not None}
+
+
+def _respondents(result: SurveyResult) -> Columns:
+    """Every row of the input, also one that the analysis left out."""
+    survey, styles = result.survey, result.interpretation.styles
+    kept = np.ones(len(survey.codes), bool) if survey.kept is None else survey.kept
+    columns = {"row": np.arange(1, len(kept) + 1), "analysed": kept}
+    if styles:
+        scores = styles.respondent_columns
+        columns |= {"careless_probability": scores["careless"], "extremity": scores["extremity"]}
+    names = survey.identifiers
+    return names | {_unused(name, names): values for name, values in columns.items()}
+
+
+def _words(texts: Iterable[str]) -> Array:
+    return np.fromiter(texts, object)
+
+
+def _unused(name: str, taken: Columns) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
-
-
-def _lines(*blocks: Iterable[Sequence[Any]]) -> Iterator[str]:
-    return (",".join(map(_field, row)) + "\n" for block in blocks for row in block)
-
-
-def _field(value: Any) -> str:
-    if isinstance(value, str):
-        return _quoted(value)
-    if isinstance(value, bool):
-        return str(value).upper()
-    return "" if value is None or value != value else str(value)
-
-
-@lru_cache(maxsize=4096)
-def _quoted(text: str) -> str:
-    text = printable(text)
-    if not _NEGATIVE_NUMBER.fullmatch(text):
-        text = _NEEDS_APOSTROPHE.sub("'", text)
-    return '"' + text.replace('"', '""') + '"'
-
-
-def _joined(pieces: Iterable[str]) -> str:
-    """Excel reads UTF-8 only after a byte-order mark. Plain ASCII is spared one."""
-    texts = list(pieces)
-    return "".join(texts if all(map(str.isascii, texts)) else [_BYTE_ORDER_MARK, *texts])
