@@ -165,3 +165,8 @@ def test_marks_inside_quoted_texts_are_no_separators(saved):
     frame = answers(60, 3).assign(remark=["one\ttwo; three\n" * 50] + ["fine"] * 59)
     assert names(read_survey(saved(frame))) == Q[:3]
     assert "empty" in refusal(read_survey, saved("\n\n"))
+
+
+def test_a_file_saved_with_each_line_in_one_cell(saved):
+    lines = answers().to_csv(index=False, sep=";").split()
+    assert "in one cell" in refusal(read_survey, saved("".join(f'"{line}"\n' for line in lines)))

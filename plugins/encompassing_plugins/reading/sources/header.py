@@ -16,6 +16,7 @@ from encompassing_plugins.reading.words import to_number
 
 _NOT_NAMES = {"", "Response", "Open-Ended Response"}
 _QUALTRICS = re.compile(r"""\{["']ImportId""")
+_REPEATED_MARK = re.compile(r"([,;|])\S[^,;|]*\1")
 IF_TABLE = "If the file is a cross-table of counts, use `encompassing table` (read_table)."
 
 
@@ -52,6 +53,11 @@ def _find_header(lines: Sequence[int], rows: Sequence[list[str]], named: bool) -
         return Header([""] * width, [""] * width, top, top, notes)
     names, below = rows[top], [k for k in range(top + 1, len(rows)) if any(rows[k])]
     body = [rows[k] for k in below]
+    if not any(names[1:]) and (mark := _REPEATED_MARK.search(names[0])):
+        raise DataError(
+            f"Line {lines[top]} holds all the names in one cell, with {mark[1]!r} between them: "
+            "the file was once opened with another separator, and saved. Use the original export."
+        )
     if len(names) == width - 1 and _starts_with_row_names(body):
         names = ["row", *names]
     extra = next((k + 1 for k, row in enumerate(body[:2]) if _QUALTRICS.search("".join(row))), 0)
