@@ -62,13 +62,16 @@ def _by_kind(changes: Sequence[Change]) -> Iterator[tuple[Change, str]]:
 
 
 def subjects(changes: Sequence[Change]) -> list[str]:
-    """What changes, without the figures."""
-    return [
-        _PLURALS[largest.kind].format(count)
-        if count and largest.kind in _PLURALS
-        else largest.subject
-        for largest, count in _by_kind(changes)
-    ]
+    """What changes. If it is all of one kind, there is room to say how far."""
+    kinds = list(_by_kind(changes))
+    named = []
+    for largest, count in kinds:
+        if count and largest.kind in _PLURALS:
+            how_far = f" by up to {largest.size:.2f}" * (len(kinds) == 1)
+            named.append(_PLURALS[largest.kind].format(count) + how_far)
+        else:
+            named.append(str(largest) if len(changes) == 1 else largest.subject)
+    return named
 
 
 def phrases(changes: Sequence[Change]) -> Iterator[str]:

@@ -8,7 +8,11 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing_plugins.survey.estimation.influence import Estimate
+from encompassing.execution.seeds import stream
+from encompassing_plugins.survey.estimation.influence import Estimate, Rows
+
+#: These many respondents give a standard error to about 2%.
+_ROWS_VISITED = 20_000
 
 
 class Figure(NamedTuple):
@@ -69,13 +73,35 @@ class Comparison:
         """
         if not figures:
             return np.empty((0, 3))
-        gradients = [self._by_pair(figures, side) for side in range(len(self.estimates))]
-        if len(gradients) == 1:
-            return np.outer(np.sqrt(self.usual.variances_of(gradients[0])), [1, 1, 0])
-        usual = _thrice(self.usual, gradients[0], np.array([1, 0, 1]))
-        all_three = _thrice(self.corrected, gradients[1], np.array([0, 1, 1])).minus(usual)
-        width = max(len(self.usual.rho), len(all_three.rho))
-        return np.sqrt(all_three.units.variances(all_three.influence, width)).reshape(-1, 3)
+        if len(self.estimates) == 1:
+            joint = self._linear(figures, 0, times=[1, 1, 0])
+        else:
+            usual = self._linear(figures, 0, times=[1, 0, 1])
+            joint = self._linear(figures, 1, times=[0, 1, 1]).minus(usual)
+        width = max(len(self.usual.rho), len(joint.rho))
+        return np.sqrt(joint.units.variances(joint.influence, width)).reshape(-1, 3)
+
+    def _linear(self, figures: Sequence[Figure], side: int, times: list[int]) -> Estimate:
+        """The figures' linear parts under one matrix, each repeated with these multipliers."""
+        through = self.estimates[side].through(self._by_pair(figures, side))
+
+        def influence(rows: Rows) -> Array:
+            scale = self._thinning[rows]
+            values = np.zeros((len(scale), len(figures)))
+            if (visited := np.arange(len(self._thinning))[rows][scale > 0]).size:
+                values[scale > 0] = through(visited) * self._thinning[visited, None]
+            return np.kron(values, times)
+
+        return Estimate(self.estimates[side].pairs, np.zeros(3 * len(figures)), influence)
+
+    @cached_property
+    def _thinning(self) -> Array:
+        """A multiplier for each row's influence. Of a large simple sample, a part will do."""
+        pairs = self.usual.pairs
+        rows = pairs.answers.codes.shape[2]
+        if rows <= _ROWS_VISITED or pairs.design or pairs.answers.weights is not None:
+            return np.ones(rows)
+        return (stream(0).permutation(rows) < _ROWS_VISITED) * np.sqrt(rows / _ROWS_VISITED)
 
     def _by_pair(self, figures: Sequence[Figure], side: int) -> Array:
         positions = self.square(np.arange(len(self.usual.rho)), np.nan)
@@ -85,11 +111,3 @@ class Comparison:
             known = ~np.isnan(own)
             row[own[known].astype(np.intp)] = figure.gradients[side][known]
         return gradients
-
-
-def _thrice(estimate: Estimate, gradients: Array, times: Array) -> Estimate:
-    """The linear parts of some figures, each repeated with these multipliers."""
-    influence = estimate.through(gradients)
-    return Estimate(
-        estimate.pairs, np.zeros(3 * len(gradients)), lambda rows: np.kron(influence(rows), times)
-    )

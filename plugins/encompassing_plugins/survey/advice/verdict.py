@@ -12,13 +12,13 @@ from encompassing_plugins.survey.advice import wording
 from encompassing_plugins.survey.advice.changes import Change, phrases
 
 if TYPE_CHECKING:
+    from encompassing_plugins.data.survey import Survey
     from encompassing_plugins.survey.advice.summary import FactorSummary
-    from encompassing_plugins.survey.styles.remainder import Size
     from encompassing_plugins.survey.styles.result import Styles
 
-#: The misfit that is material: a trait's skewness, and an RMSEA.
-MATERIAL_SKEWNESS = 0.5
-MATERIAL_MISFIT = 0.03
+#: The skewness of a trait that can move ρ by 0.02 to 0.04, and that under a floor or ceiling effect.
+MATERIAL_SKEWNESS, MATERIAL_SKEWNESS_AT_FLOOR = 0.5, 0.3
+MATERIAL_RMSEA = 0.03
 
 _KINDS = {
     "untested": "caution",
@@ -85,26 +85,37 @@ def _doubt(rejects: bool | None, styles: Styles) -> str | None:
         return None
     if (remainder := styles.remainder) is None:
         return "unmeasured" if rejects else None
-    if _exceeds(remainder.asymmetry, MATERIAL_SKEWNESS):
-        return "skewed"
-    if _exceeds(remainder.overall, MATERIAL_MISFIT):
-        return "unexplained"
-    # With nothing to account for a rejection, the misfit must be shown to be small.
-    is_slight = _is_under(remainder.asymmetry, MATERIAL_SKEWNESS) and _is_under(
-        remainder.overall, MATERIAL_MISFIT
-    )
-    return None if styles.entered or is_slight else "unexplained"
+    limits = {
+        "skewed": (remainder.asymmetry, _material_skewness(styles.survey)),
+        "unexplained": (remainder.overall, MATERIAL_RMSEA),
+    }
+    for reason, (size, limit) in limits.items():
+        if size.estimate > limit and size.low > 0:
+            return reason
+    if not rejects or _account_for_misfit(styles):
+        return None
+    # Nothing accounts for the rejection, so the misfit must be shown to be small.
+    is_slight = all(size.estimate + 2 * size.se < limit for size, limit in limits.values())
+    return None if is_slight else "unexplained"
 
 
-def _exceeds(size: Size, limit: float) -> bool:
-    return size.estimate > limit and size.low > 0
+def _material_skewness(survey: Survey) -> float:
+    """The more answers pile up at one end, the further a skewed trait moves ρ."""
+    counts = [item.counts for item in survey.items if len(item.counts) > 2]
+    piled = sum(2 * max(each[0], each[-1]) >= sum(each) for each in counts)
+    return MATERIAL_SKEWNESS_AT_FLOOR if 2 * piled > len(counts) else MATERIAL_SKEWNESS
 
 
-def _is_under(size: Size, limit: float) -> bool:
-    return size.estimate + 2 * size.se < limit
+def _account_for_misfit(styles: Styles) -> bool:
+    """Whether they explain most of it, or leave no more than noise."""
+    if not styles.entered or styles.remainder is None or styles.explained is None:
+        return bool(styles.entered)
+    return styles.explained >= 0.5 or styles.remainder.overall.low == 0
 
 
 def _comfort(rejects: bool | None, styles: Styles, factors: FactorSummary) -> str:
-    if styles.entered:
-        return "changed" if factors.changes else "unchanged"
-    return "slight" if rejects else "fits"
+    if factors.changes:
+        return "changed"
+    if _account_for_misfit(styles):
+        return "unchanged"
+    return "slight" if rejects or styles.entered else "fits"

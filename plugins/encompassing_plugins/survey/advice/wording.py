@@ -39,7 +39,7 @@ _SENTENCES = {
 
 _APPROXIMATE = (
     "The polychoric correlations, and the loadings and reliabilities that rest on them, should be "
-    "read as approximate."
+    "read as approximate: they may be too high or too low."
 )
 _CLOSINGS = {
     "untested": "The polychoric correlations therefore rest on an untested assumption.",
@@ -56,7 +56,7 @@ _CLOSINGS = {
     ),
     "changed": "We therefore report the corrected analysis beside the usual one.",
     "unchanged": "We therefore report the usual analysis.",
-    "slight": "The misfit is small (RMSEA {rmsea:.3f}), so we report the usual analysis.",
+    "slight": "The misfit{left} is small (RMSEA {rmsea:.3f}), so we report the usual analysis.",
     "fits": "We therefore report the usual analysis.",
 }
 
@@ -64,11 +64,11 @@ _CLOSINGS = {
 def sentence(reason: str, styles: Styles, changes: Sequence[Change]) -> str:
     found = {"styles": _styles(styles), "subjects": _joined(subjects(changes))}
     text = _SENTENCES[reason].format(**found)
-    if reason in ("changed", "unchanged") or not styles.entered:
+    if reason in ("changed", "unchanged", "slight") or not styles.entered:
         return text
     if changes:
-        return f"{text} Response styles alone change {found['subjects']}."
-    return f"{text} That the usual and the corrected analysis agree is no comfort."
+        return f"{text} Allowing for response styles changes {found['subjects']}."
+    return f"{text} Allowing for response styles changes little, but that is no comfort."
 
 
 def outcome(hypothesis: str, rejects: bool | None, facts: str) -> str:
