@@ -121,7 +121,8 @@ COUNTS = {
 def count(design, rng):
     estimate = enc.polychoric_matrix(drawn(rng, *design[:-1], **design[-1])[0]).estimate
     one = Comparison(estimate, estimate)
-    found = parallel_analysis(one.matrices[0], noise_eigenvalues(one.square(estimate.se, 0))).count
+    noise = noise_eigenvalues(one.square(estimate.se, 0), estimate.units)
+    found = parallel_analysis(one.matrices[0], noise).count
     return found < design[2], found == design[2], found > design[2]
 
 

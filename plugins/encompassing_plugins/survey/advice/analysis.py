@@ -80,7 +80,8 @@ class Analysis:
         if not self.is_factored:
             return []
         # One line for both matrices, so that only their eigenvalues can make the counts differ.
-        noise = noise_eigenvalues(self.comparison.square(self.comparison.usual.se, 0.0))
+        usual = self.comparison.usual
+        noise = noise_eigenvalues(self.comparison.square(usual.se, 0.0), usual.units)
         return [parallel_analysis(matrix, noise) for matrix in self.comparison.matrices]
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from encompassing.results.text import short_label
+from encompassing.results.text import joined, short_label
 
 #: The least move that counts, for each kind of conclusion, in the order in which they are told.
 LEAST_MOVE = {"factors": 1, "omega": 0.05, "alpha": 0.05, "loading": 0.05, "median": 0.03}
@@ -61,17 +61,26 @@ def _by_kind(changes: Sequence[Change]) -> Iterator[tuple[Change, str]]:
             yield max(alike, key=lambda change: change.size), count
 
 
-def subjects(changes: Sequence[Change]) -> list[str]:
-    """What changes. If it is all of one kind, there is room to say how far."""
-    kinds = list(_by_kind(changes))
-    named = []
-    for largest, count in kinds:
-        if count and largest.kind in _PLURALS:
-            how_far = f" by up to {largest.size:.2f}" * (len(kinds) == 1)
-            named.append(_PLURALS[largest.kind].format(count) + how_far)
-        else:
-            named.append(str(largest) if len(changes) == 1 else largest.subject)
-    return named
+def overview(changes: Sequence[Change]) -> str:
+    """What changes, in a few words. If it is all of one kind, there is room to say how far."""
+    named = {
+        largest.kind: _PLURALS[largest.kind].format(count)
+        if count and largest.kind in _PLURALS
+        else largest.subject
+        for largest, count in _by_kind(changes)
+    }
+    if "omega" in named and named["omega"].replace("ω", "α", 1) == named.get("alpha"):
+        del named["alpha"]
+        named["omega"] = f"α and {named['omega']}"
+    text = joined(list(named.values()))
+    if len(changes) == 1:
+        text = str(changes[0])
+    elif len(named) == 1:
+        text += f" by up to {round(max(change.size for change in changes), 2):g}"
+    groups = sorted({change.group for change in changes if change.group is not None})
+    if len(groups) > 1:
+        return f"{text}, over {len(groups):,} groups"
+    return f"{text} in group {short_label(groups[0])}" if groups else text
 
 
 def phrases(changes: Sequence[Change]) -> Iterator[str]:

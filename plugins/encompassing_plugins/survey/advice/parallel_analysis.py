@@ -6,6 +6,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.execution.seeds import stream
 from encompassing_plugins.survey.advice.extraction import extract, most_factors
+from encompassing_plugins.survey.estimation.sampling_variance import SamplingUnits
 
 #: The 95th percentile of the normal law.
 _DEVIATIONS = 1.645
@@ -46,7 +47,7 @@ def parallel_analysis(matrix: Array, noise: Array) -> Scree:
     return found
 
 
-def noise_eigenvalues(se: Array) -> Array:
+def noise_eigenvalues(se: Array, units: SamplingUnits) -> Array:
     """The 95th percentile of each eigenvalue, for unrelated items whose ρ have these errors.
 
     To first order such ρ are Pearson correlations, each stretched by its own factor. So weights,
@@ -55,7 +56,7 @@ def noise_eigenvalues(se: Array) -> Array:
     se, p, rng = np.nan_to_num(se), len(se), stream(0)
     if not se.any():
         return np.ones(p)
-    rows = max(round(1 / np.mean(se[se > 0] ** 2)), 2)
+    rows = _equivalent_rows(np.mean(se[se > 0] ** 2), units)
     stretch, diagonal = se * np.sqrt(rows), np.arange(min(p, rows))
 
     def draw() -> Array:
@@ -67,3 +68,17 @@ def noise_eigenvalues(se: Array) -> Array:
 
     draws = [draw() for _ in range(np.clip(_ITEMS_DRAWN // p, _LEAST_DRAWS, _MOST_DRAWS))]
     return 1 + np.mean(draws, axis=0) + _DEVIATIONS * np.std(draws, axis=0, ddof=1)
+
+
+def _equivalent_rows(variance: float, units: SamplingUnits) -> int:
+    """The size of a simple sample whose noise is as lopsided, by its third moment.
+
+    Noise that comes from a few heavy rows, or a few clusters, gathers in its first eigenvalues.
+    """
+    weights = units.weights / units.weights.max()
+    first, second, third = (units.counts @ weights**power for power in (1, 2, 3))
+    rows = min(1 / variance, second**3 / third**2)
+    share_between = 1 - second / first**2 / variance
+    if units.are_clusters and share_between > 0:
+        rows = min(rows, units.df / share_between**3)
+    return max(round(rows), 2)

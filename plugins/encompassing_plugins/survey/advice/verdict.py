@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from encompassing_plugins.survey.advice.summary import FactorSummary
     from encompassing_plugins.survey.styles.result import Styles
 
-#: The skewness of a trait that can move ρ by 0.02 to 0.04, and that under a floor or ceiling effect.
+#: A trait this skewed can move ρ by 0.02 or more. Under a floor or ceiling effect, less will do.
 MATERIAL_SKEWNESS, MATERIAL_SKEWNESS_AT_FLOOR = 0.5, 0.3
 MATERIAL_RMSEA = 0.03
 
@@ -72,7 +72,7 @@ def advise(
     reason = _doubt(rejects, styles) or _comfort(rejects, styles, factors)
     sentence = wording.sentence(reason, styles, factors.changes)
     opening = wording.outcome(hypothesis, rejects, facts)
-    paragraph = f"{opening} {wording.findings(reason, styles, factors.changes)}"
+    paragraph = " ".join([opening, *wording.findings(reason, styles, factors)])
     return Advice(_KINDS[reason], reason, sentence, paragraph, factors.changes)
 
 

@@ -2,73 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from encompassing_plugins.survey.advice.changes import LEAST_MOVE, Change, phrases, subjects
+import numpy as np
+
+from encompassing.results.text import joined
+from encompassing_plugins.survey.advice.changes import LEAST_MOVE, Change, overview, phrases
 
 if TYPE_CHECKING:
+    from encompassing_plugins.survey.advice.group_factors import GroupFactors
+    from encompassing_plugins.survey.advice.summary import FactorSummary
     from encompassing_plugins.survey.styles.result import Styles
 
 NORMALITY = "Latent normality"
 
 _CAVEAT = "Report the correlations as approximate."
-_USUAL = "Report the usual analysis."
-
 _SENTENCES = {
-    "untested": "Say that the correlations rest on an assumption that these data cannot test.",
+    "untested": "Report the correlations, and say that their assumption could not be tested.",
     "unmeasured": (
-        f"{_CAVEAT} Binary items cannot show how large the misfit is, nor whether a skewed trait "
-        "lies behind it, for which there is no correction."
+        f"{_CAVEAT} Binary items do not show how large the misfit is, and cannot rule out a skewed "
+        "trait."
     ),
-    "skewed": (
-        f"{_CAVEAT} The misfit is consistent with a skewed trait, for which there is no correction."
-    ),
+    "skewed": f"{_CAVEAT} The misfit is consistent with a skewed trait, which has no correction.",
     "unexplained": f"{_CAVEAT} Response styles do not account for the misfit.",
-    "changed": (
-        "Report the corrected analysis beside the usual one. The misfit is consistent with "
-        "{styles}, and allowing for that changes {subjects}."
+    "changed": "Report the corrected analysis beside the usual one.",
+    "unchanged": "Report the usual analysis.",
+    "slight": "Report the usual analysis. The misfit is detectable, but too small to be material.",
+    "fits": (
+        "Report the usual analysis. There is no evidence of misfit, nor of extreme or careless "
+        "responding."
     ),
-    "unchanged": (
-        f"{_USUAL} The misfit is consistent with {{styles}}, and allowing for that changes no "
-        "conclusion."
-    ),
-    "slight": f"{_USUAL} The misfit is detectable, but too small to be material.",
-    "fits": f"{_USUAL} There is no evidence of misfit, nor of extreme or careless responding.",
 }
 
 _APPROXIMATE = (
-    "The polychoric correlations, and the loadings and reliabilities that rest on them, should be "
-    "read as approximate: they may be too high or too low."
+    "The polychoric correlations, and the loadings and reliabilities that rest on them, may be too "
+    "high or too low, and should be read as approximate."
 )
 _CLOSINGS = {
-    "untested": "The polychoric correlations therefore rest on an untested assumption.",
+    "untested": "The polychoric correlations rest on an untested assumption.",
     "unmeasured": (
-        "With binary items the size of the misfit cannot be measured, and a skewed trait, for "
-        f"which no correction is identified, cannot be ruled out. {_APPROXIMATE}"
+        "With binary items the size of the misfit was not measured, and a skewed trait, for which "
+        f"no correction is identified, cannot be ruled out. {_APPROXIMATE}"
     ),
     "skewed": (
-        "The misfit{left} is consistent with a skewed trait (skewness about {skewness:.1f} in "
-        f"size), for which no correction is identified. {_APPROXIMATE}"
+        "The misfit{left} is consistent with a skewed trait (absolute skewness about "
+        "{sizes.asymmetry.estimate:.1f}), for which no correction is identified. " + _APPROXIMATE
     ),
     "unexplained": (
-        "The misfit{left} (RMSEA {rmsea:.3f}) is unexplained, and may be material. " + _APPROXIMATE
+        "The misfit{left} (RMSEA {sizes.overall.estimate:.3f}) is unexplained, and may be "
+        "material. " + _APPROXIMATE
     ),
     "changed": "We therefore report the corrected analysis beside the usual one.",
     "unchanged": "We therefore report the usual analysis.",
-    "slight": "The misfit{left} is small (RMSEA {rmsea:.3f}), so we report the usual analysis.",
+    "slight": (
+        "The misfit{left} is small (RMSEA {sizes.overall.estimate:.3f}), so we report the usual "
+        "analysis."
+    ),
     "fits": "We therefore report the usual analysis.",
 }
 
 
 def sentence(reason: str, styles: Styles, changes: Sequence[Change]) -> str:
-    found = {"styles": _styles(styles), "subjects": _joined(subjects(changes))}
-    text = _SENTENCES[reason].format(**found)
-    if reason in ("changed", "unchanged", "slight") or not styles.entered:
+    text, changed = _SENTENCES[reason], overview(changes) or "no conclusion"
+    if reason in ("changed", "unchanged"):
+        sizes = {"extreme": styles.extremity, "careless": styles.careless}
+        found = joined([name for name, size in sizes.items() if size])
+        return (
+            f"{text} The misfit is consistent with {found} responding, and allowing for that "
+            f"changes {changed}."
+        )
+    if reason == "slight" or not styles.entered:
         return text
-    if changes:
-        return f"{text} Allowing for response styles changes {found['subjects']}."
-    return f"{text} Allowing for response styles changes little, but that is no comfort."
+    no_comfort = "" if changes else ", but that is no comfort"
+    return f"{text} Allowing for response styles changes {changed}{no_comfort}."
 
 
 def outcome(hypothesis: str, rejects: bool | None, facts: str) -> str:
@@ -80,36 +87,33 @@ def outcome(hypothesis: str, rejects: bool | None, facts: str) -> str:
     return f"{subject} was {'not ' * (not rejects)}rejected by an encompassing test ({cited})."
 
 
-def findings(reason: str, styles: Styles, changes: Sequence[Change]) -> str:
-    """The rest of it."""
+def findings(reason: str, styles: Styles, factors: FactorSummary) -> Iterator[str]:
+    """The rest of its sentences."""
     if styles.entered:
-        middle = [*styles.sentences(), _comparison(changes)]
+        yield from styles.sentences()
+        yield from _comparison(factors)
     else:
-        middle = ["There was no evidence of extreme or careless responding."]
-    sizes: dict[str, object] = {"left": " that remains" * bool(styles.entered)}
-    if "{rmsea" in _CLOSINGS[reason] or reason == "skewed":
-        assert styles.remainder
-        sizes |= {
-            "rmsea": styles.remainder.overall.estimate,
-            "skewness": styles.remainder.asymmetry.estimate,
-        }
-    return " ".join([*middle, _CLOSINGS[reason].format(**sizes)])
+        yield "There was no evidence of extreme or careless responding."
+    left = " that remains" if styles.entered else ""
+    yield _CLOSINGS[reason].format(left=left, sizes=styles.remainder)
 
 
-def _comparison(changes: Sequence[Change]) -> str:
+def _comparison(factors: FactorSummary) -> Iterator[str]:
     start = "Re-estimating the correlations under a model of these response styles"
-    if changes:
-        return f"{start} moved, beyond sampling error, {_joined(list(phrases(changes)))}."
-    return (
-        f"{start} did not, beyond sampling error, change the number of factors, move a loading, "
-        f"α or ω by {LEAST_MOVE['loading']}, or move the median |ρ| by {LEAST_MOVE['median']}."
-    )
+    groups, least = factors.groups.values(), LEAST_MOVE
+    if factors.changes:
+        yield f"{start} moved, beyond sampling error, {joined(list(phrases(factors.changes)))}."
+        if all(map(_keeps_its_pattern, groups)):
+            yield "Every item loads most on the same factor in both analyses."
+        return
+    compared = [f"move the median |ρ| by {least['median']}"]
+    if any(group.n_factors for group in groups):
+        compared[:0] = "change the number of factors", f"move a loading, α or ω by {least['omega']}"
+    yield f"{start} did not, beyond sampling error, {', nor '.join(compared)}."
 
 
-def _styles(styles: Styles) -> str:
-    found = {"extreme": styles.extremity, "careless": styles.careless}
-    return " and ".join(name for name, size in found.items() if size) + " responding"
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def _keeps_its_pattern(group: GroupFactors) -> bool:
+    if group.n_factors < 2 or len(set(group.suggested)) > 1:
+        return False
+    usual, corrected = np.abs([group.loadings, group.loadings_corrected]).argmax(axis=2)
+    return bool(np.all(usual == corrected))

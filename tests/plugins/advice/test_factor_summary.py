@@ -1,0 +1,185 @@
+import json
+import pickle
+from functools import cache
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+
+import encompassing as enc
+from encompassing.errors import LimitError, ParameterError
+from encompassing_plugins.survey.advice import analysis, comparison, notes
+from encompassing_plugins.survey.advice.comparison import Comparison, Figure
+from encompassing_plugins.survey.advice.parallel_analysis import noise_eigenvalues
+from encompassing_plugins.survey.advice.scales import named_scales
+from encompassing_plugins.survey.advice.summary import summarise_factors
+from encompassing_plugins.survey.estimation.influence import Estimate
+from encompassing_plugins.survey.estimation.table_influence import TableInfluence
+from tests.benchmarks.styled_surveys import Design
+
+NAMES = [f"{scale}{number}" for number in range(1, 7) for scale in "AB"]
+
+
+def answers(seed=0, **design):
+    design = {"n": 600, "items": 12, "factors": 2, "reverse_every": 3} | design
+    return pd.DataFrame(Design(**design)(np.random.default_rng(seed)).answers, columns=NAMES)
+
+
+@cache
+def careless():
+    return enc.response_styles(answers(n=1_000, random=0.2))
+
+
+def summary_of(styles, **options):
+    return summarise_factors(styles.survey, styles.usual, styles, n_jobs=1, **options)
+
+
+def test_clean_answers_give_their_scales_and_nothing_to_correct():
+    summary = enc.factor_summary(answers())
+    assert summary.n_factors == 2
+    assert list(summary.loadings.index) == NAMES
+    assert summary.loadings.equals(summary.loadings_corrected)
+    assert summary.loadings.abs().max(axis=1).to_numpy() == pytest.approx(0.6**0.5, abs=0.08)
+    scales = summary.scales.sort_values("items")
+    assert list(scales["items"]) == [tuple(NAMES[::2]), tuple(NAMES[1::2])]
+    assert list(scales.turned) == [("A3", "A6"), ("B3", "B6")]
+    assert scales.omega.to_numpy() == pytest.approx(0.9, abs=0.02)
+    assert "Turned for α and ω" in str(summary)
+    assert not summary.changes
+
+
+def test_the_correction_restores_loadings_and_reliability():
+    summary = summary_of(careless(), scales={"A": "A*"})
+    (scale,) = summary.groups[None].scales
+    assert scale.omega.high < 0.88 < scale.omega_corrected.high
+    assert summary.loadings.abs().max(axis=1).mean() < 0.71
+    assert summary.loadings_corrected.abs().max(axis=1).mean() == pytest.approx(0.775, abs=0.025)
+    assert {change.kind for change in summary.changes} >= {"loading", "alpha", "omega"}
+    assert all(change.size >= 0.03 and change.size > 2 * change.se for change in summary.changes)
+
+
+def test_a_move_within_sampling_error_is_no_change():
+    # Two halves of one population differ by chance alone, and by more than 0.05.
+    pairs = enc.polychoric_matrix(answers(n=300)).estimate.pairs
+    first = np.arange(300) % 2.0
+    parts = pairs.reweighted(first), pairs.reweighted(1 - first)
+    halves = [Estimate(part, part.rho, TableInfluence(part)) for part in parts]
+    found = analysis.Analysis(Comparison(*halves), 2, {}).result()
+    assert np.abs(found.loadings - found.loadings_corrected).max() > 0.1
+    assert not found.changes
+
+
+def test_straight_lines_pass_for_a_factor_until_they_are_corrected():
+    summary = enc.factor_summary(answers(n=2_000, straight=0.2, reverse_every=2))
+    assert (summary.groups[None].suggested, summary.n_factors) == ((3, 2), 2)
+    assert str(summary.changes[0]) == "the number of factors from 3 to 2"
+
+
+def test_errors_are_those_of_the_estimates_and_survive_thinning(monkeypatch):
+    (usual,), (corrected,) = careless().usual, careless().estimates
+    mean = Figure([0, 0], [np.sign(usual.square()) / 66] * 2)
+    gradient = np.sign(usual.rho)[None] / 66
+    variances = [each.variances_of(gradient) for each in (usual, corrected, corrected.minus(usual))]
+    expected = np.sqrt(variances).T
+    assert Comparison(usual, corrected).errors([mean]) == pytest.approx(expected)
+    monkeypatch.setattr(comparison, "_ROWS_VISITED", 500)
+    assert Comparison(usual, corrected).errors([mean]) == pytest.approx(expected, rel=0.15)
+
+
+def test_the_noise_of_pearson_correlations_is_that_of_normal_data():
+    rng, units = np.random.default_rng(0), enc.polychoric_matrix(answers(n=100)).estimate.units
+    drawn = [np.linalg.eigvalsh(np.corrcoef(rng.normal(size=(12, 100)))) for _ in range(1_000)]
+    expected = np.quantile(drawn, 0.95, axis=0)[::-1]
+    assert noise_eigenvalues((1 - np.eye(12)) / 10, units) == pytest.approx(expected, abs=0.04)
+
+
+def test_copies_of_a_respondent_in_one_cluster_add_no_precision():
+    once = answers(n=200)
+    plain = enc.factor_summary(once).scales
+    thrice = enc.factor_summary(pd.concat([once] * 3), cluster=np.tile(np.arange(200), 3)).scales
+    assert thrice.alpha_low.to_numpy() == pytest.approx(plain.alpha_low, abs=1e-3)
+
+
+def test_each_group_has_its_own_summary():
+    data = pd.concat([answers(), answers(1, factors=1)], ignore_index=True)
+    data.loc[:599, "A1"] = 3
+    group = np.repeat(["two", "one"], 600)
+    summary = enc.factor_summary(data, group=group, n_jobs=1)
+    assert summary.n_factors == {"one": 1, "two": 2}
+    assert summary.loadings.loc["two", "A1"].isna().all()
+    assert sorted(summary.scales.group) == ["one", "two", "two"]
+    assert any(note.startswith("Group two: Left out") for note in summary.notes)
+    plain = json.loads(json.dumps(summary.to_dict(), allow_nan=False))
+    assert plain == pickle.loads(pickle.dumps(summary)).to_dict()
+    assert plain == enc.factor_summary(data, group=group, n_jobs=2).to_dict()
+
+
+def test_unrelated_items_have_no_factor():
+    summary = enc.factor_summary(answers(loadings=(0, 0)))
+    assert (summary.n_factors, summary.loadings.shape, len(summary.scales)) == (0, (12, 0), 0)
+    assert "no common factor" in str(summary)
+
+
+def test_a_correlation_of_one_is_a_gap():
+    data = answers()
+    summary = enc.factor_summary(data.assign(A2=data.A1))
+    assert summary.n_factors == 2
+    assert any("leave out 1 pair" in note for note in summary.notes)
+
+
+def test_an_improper_solution_is_named():
+    matrix = [[1, 0.8, 0.7], [0.8, 1, 0.35], [0.7, 0.35, 1]]
+    latent = np.random.default_rng(0).multivariate_normal(np.zeros(3), matrix, 1_000)
+    (problem,) = enc.factor_summary(1 + np.searchsorted([-1, 0, 1], latent)).problems
+    assert "improper (a Heywood case), with no unique variance in V1" in problem
+
+
+def test_past_the_limit_only_the_median_is_compared(monkeypatch):
+    for module in (analysis, notes):
+        monkeypatch.setattr(module, "MAX_FACTORED_ITEMS", 10)
+    summary = summary_of(careless())
+    assert (summary.n_factors, [change.kind for change in summary.changes]) == (0, ["median"])
+    assert "limited to 10 items" in summary.problems[0]
+    with pytest.raises(LimitError, match="501 items to factor"):
+        enc.factor_summary(np.random.default_rng(0).integers(1, 3, (40, 501)))
+
+
+@cache
+def with_other_columns():
+    data = answers()
+    data.insert(0, "Age", np.linspace(18, 80, len(data)))
+    return enc.as_survey(data, exclude="Age")
+
+
+@pytest.mark.parametrize(
+    ("scales", "expected"),
+    [
+        ({"A": "A*"}, {"A": [0, 2, 4, 6, 8, 10]}),
+        ({"A": ["A2", "A1"]}, {"A": [0, 2]}),
+        (("A=A1,A2", "first = 2-4"), {"A": [0, 2], "first": [0, 1, 2]}),
+        ("B=B[12]", {"B": [1, 3]}),
+        ([["A1", "B1"], ["A6", "B6"]], {"S1": [0, 1], "S2": [10, 11]}),
+        (None, {"book": [1, 3]}),
+    ],
+)
+def test_scales_are_spelt_like_items_or_come_from_a_codebook(scales, expected):
+    survey = attrs.evolve(with_other_columns(), scales={"book": ("B1", "B2", "dropped")})
+    assert {name: list(at) for name, at in named_scales(survey, scales).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scales": ["A1", "A2"]}, "needs a name and its items"),
+        ({"scales": {"A": "Z*"}}, "matches no column"),
+        ({"scales": {"A": ["A1"]}}, "has 1 item"),
+        ({"scales": {"A": ["A1", "A2", "Age"]}}, "'Age', which was not read as an item"),
+        ({"scales": ["A=A*", "A=B*"]}, "given twice"),
+        ({"factors": 0}, "from 1 to 7"),
+        ({"factors": 8}, "from 1 to 7"),
+    ],
+)
+def test_a_mistaken_option_is_refused(options, message):
+    with pytest.raises(ParameterError, match=message):
+        enc.factor_summary(with_other_columns(), **options)
