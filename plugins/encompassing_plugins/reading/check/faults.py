@@ -14,7 +14,9 @@ from encompassing_plugins.reading.check.positions import MOST_SCATTER, Positions
 #: In standard errors: the inversions that make it worth fitting other orders.
 _SUSPECT_BLOCK, _SUSPECT_ITEM = -1.0, 2.5
 #: And how far a code must fall short of its scale's end, on a block or on the worst of its items.
-_SURE, _SURE_IF_PICKED, _SURE_AFTER_ONE, _CONFIRMING = 3.3, 4.3, 2.5, 1.5
+_SURE, _SURE_IF_PICKED, _SURE_AFTER_ONE = 3.3, 4.3, 2.5
+#: Sides tell less than ranks, so they confirm it by this much less.
+_UNCONFIRMED = 1.8
 #: The lead in G² by which another order overturns a block's, and that of items picked from it.
 _OVERTURNING, _OVERTURNING_IF_PICKED = 8.0, 24.0
 #: The chance of giving a code again, beyond its share, that no response style accounts for.
@@ -68,26 +70,26 @@ class _Window:
 
     def faults(self) -> Iterator[Fault]:
         whole, idle = self.counts, self.idle
-        while found := [*self._no_answers(1), *self._no_answers(-1)]:
+        positions = Positions.of(whole, self._used())
+        while found := [*self._no_answers(1, positions), *self._no_answers(-1, positions)]:
             real = np.ones(whole.shape[:2])
             for item, level in found:
                 idle[item] = (*idle.get(item, ()), level)
                 real[item, level] = 0
             self.counts = self.counts * real * real[:, :, None, None]
-        positions = None
+            positions = Positions.of(self.counts, self._used())
         for block in self.blocks:
             if caught := {tuple(sorted(idle[item])) for item in block if item in idle}:
                 for levels in sorted(caught):
                     items = np.array([i for i in block if {*idle.get(i, ())} == {*levels}])
                     yield self._explained(whole, items, levels)
                 continue
-            positions = positions or Positions.of(self.counts, self._used())
             yield from self._misorders(block, positions)
 
     def _used(self) -> Array:
         return np.einsum("ikik->ik", self.counts) > 0
 
-    def _no_answers(self, side: int) -> Iterator[tuple[int, int]]:
+    def _no_answers(self, side: int, plain: Positions) -> Iterator[tuple[int, int]]:
         """Items and levels at one end of their scale whose respondents are not out there.
 
         That end does not place respondents, since those who give no answer tend to do so again.
@@ -101,6 +103,8 @@ class _Window:
             if len(levels) > 2:
                 shown[block[:, None], levels[-depth:]] = False
                 ends.append((block, levels[:-depth], levels[-depth:]))
+        if not any(self._is_suspect(plain, *end, side) for end in ends):
+            return
         positions = Positions.of(self.counts, shown)
         for block, inner, outer in ends:
             reference = positions.outermost(block, inner, side)
@@ -119,6 +123,27 @@ class _Window:
                         continue
                 yield from ((int(item), level) for item in caught if used[item, level])
 
+    def _is_suspect(
+        self, plain: Positions, block: Array, inner: Array, outer: Array, side: int
+    ) -> bool:
+        """Whether an outer level lies well inward even though it places respondents, or recurs."""
+        reference = plain.outermost(block, inner, side)
+        for level in outer.tolist():
+            outward = plain.outward(level, reference)[block]
+            if outward.sum() < 0 or plain.outward(level, reference, _SLIGHT)[block].min() < -1.5:
+                return True
+            if self._habit(block, level)[1]:
+                return True
+        return False
+
+    def _habit(self, items: Array, level: int) -> tuple[float, bool]:
+        """A level's share of the answers, and whether those who gave it once go on giving it."""
+        given = self.counts[items, level][:, items].sum(axis=0)
+        margin = np.einsum("ikik->ik", self.counts)[items].sum(axis=0)
+        share, own = margin[level] / margin.sum(), margin[level]
+        again = given[:, level].sum() - own > (share + _HABIT) * (given.sum() - own)
+        return share, again and own >= _LEAST_HABIT
+
     def _is_no_answer(
         self, positions: Positions, items: Array, level: int, reference: int, picked: bool
     ) -> bool:
@@ -131,15 +156,13 @@ class _Window:
         sure = _SURE_AFTER_ONE if self.idle else _SURE_IF_PICKED if picked else _SURE
         if shortfall < sure or own > theirs / 2 or scatter > MOST_SCATTER:
             return False
-        pairs = np.einsum("ikjl,ij->kl", self.counts[items][:, :, items], 1 - np.eye(len(items)))
-        margin = np.einsum("ikik->ik", self.counts)[items].sum(axis=0)
-        if (share := margin[level] / margin.sum()) > _MOST_SHARE:
-            return False
-        habit = pairs[level, level] > (share + _HABIT) * pairs[level].sum()
-        if habit and own < theirs / 3 and margin[level] >= _LEAST_HABIT:
-            return True
+        share, habit = self._habit(items, level)
+        if share > _MOST_SHARE or (habit and own < theirs / 3):
+            return share <= _MOST_SHARE
         sides = Positions.of(self.counts, self._used(), by_side=True)
-        return sides.contrast(items, level, reference).shortfall > max(_CONFIRMING, shortfall / 3.5)
+        return sides.contrast(items, level, reference).shortfall > max(
+            sure - _UNCONFIRMED, 1.5, shortfall / 3.5
+        )
 
     def _explained(self, counts: Array, items: Array, levels: tuple[int, ...]) -> Fault:
         """A level that is not at its end may be a real answer that belongs further in."""
@@ -162,7 +185,8 @@ class _Window:
             if found and found.overturns > _OVERTURNING:
                 yield Fault(block.tolist(), tuple(found.idle), found.levels)
                 return
-            if found and (idle := [k for k in bulging if found.idle.get(k, 0) > _OVERTURNING]):
+            idle = [k for k in bulging if found and found.idle.get(k, 0) > _OVERTURNING]
+            if found and found.ordinal and idle:
                 yield Fault(block.tolist(), tuple(idle))
                 return
         for items in [alone] * (1 < len(alone) < len(block)) + [item[None] for item in alone]:

@@ -1,6 +1,7 @@
 """The order of a scale's levels under which the pairs' tables fit a polychoric model best."""
 
 import itertools
+import math
 from typing import NamedTuple
 
 import attrs
@@ -55,7 +56,7 @@ def best_order(counts: Array, items: Array, others: Array) -> Ordering | None:
     given_misfit, given_styled, _ = pairs.judge(given)
     ordinal = styled < _MOST_UNEXPLAINED * pairs.dependence
     # A table or two may be bent for reasons of their own.
-    mends = ordinal and len(pairs.tables) > 2 and styled < _MOST_MISFIT_LEFT * given_styled
+    mends = ordinal and len(pairs.tables) > 2 and max(styled, 0) < _MOST_MISFIT_LEFT * given_styled
     # A real answer is seldom both rare and as central as the average respondent.
     rare = pairs.tables.sum(axis=(0, 2))[order] < _RARE * pairs.tables.sum()
     idle = {
@@ -63,7 +64,9 @@ def best_order(counts: Array, items: Array, others: Array) -> Ordering | None:
     }
     # Among a few nominal labels, one order leads by a little of the dependence, which grows with n.
     clear = len(pairs.tables) > 1 and lead > max(_DECISIVE_LEAD, pairs.dependence / 2 ** len(used))
-    overturns = min(given_misfit - misfit, 2 * (given_styled - styled)) if mends else 0.0
+    # The more orders there are, the further one leads by chance.
+    luck = 2 * max(math.lgamma(len(used) + 1) - math.lgamma(6), 0)
+    overturns = min(given_misfit - misfit, 2 * (given_styled - styled)) - luck if mends else 0.0
     return Ordering(
         tuple(used[order].tolist()), ordinal, ordinal and clear and not idle, overturns, idle
     )

@@ -118,11 +118,11 @@ class Positions:
         bulge = -np.diff(scatter, 2) / 2 * np.sqrt(fewest) * (scatter[1:-1] < MOST_SCATTER)
         return np.concatenate([[0], bulge, [0]])
 
-    def outward(self, level: int, reference: int) -> Array:
-        """By how many standard errors each item's `level` lies beyond its `reference`."""
+    def outward(self, level: int, reference: int, grace: float = 0.0) -> Array:
+        """By how many standard errors each item's `level`, plus `grace`, is beyond `reference`."""
         gap = self._position[:, level] - self._position[:, reference]
         error = np.sqrt(self._variance[:, level] + self._variance[:, reference])
-        return np.sign(level - reference) * gap / error
+        return (np.sign(level - reference) * gap + grace) / error
 
     def outermost(self, items: Array, levels: Array, side: int) -> int:
         """The one of `levels` whose respondents are most surely out on that side, -1 or 1."""
