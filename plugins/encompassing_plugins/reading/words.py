@@ -61,7 +61,8 @@ def is_named_like(kind: str, name: str) -> bool:
     if kind == "background":
         words = set(plain(_WORD_BREAK.sub(" ", name.partition(":")[0])).split())
         return bool(words & set(names[kind])) and words <= {*names[kind], *names["filler"]}
-    return len(name) < 80 and re.fullmatch("|".join(names[kind]), plain(name)) is not None
+    spellings = {plain(name), plain(_WORD_BREAK.sub(" ", name))} if len(name) < 80 else ()
+    return any(re.fullmatch("|".join(names[kind]), spelt) for spelt in spellings)
 
 
 def to_count(text: str) -> float | None:

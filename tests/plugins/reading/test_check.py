@@ -226,3 +226,19 @@ def test_no_reason_or_note_quotes_a_column_that_is_no_item(saved):
     survey = read_survey(saved(answers().assign(salary=salaries, picks=["2,7", "3"] * 200)))
     assert len(survey.skipped) == 2
     assert not any(map(str.isdigit, "".join([*survey.notes, *(c.reason for c in survey.skipped)])))
+
+
+def test_an_unlabelled_code_beyond_a_labelled_scale(tmp_path):
+    frame = answers().astype(float)
+    frame.loc[:1, "q1"] = 0
+    labels = {name: dict(enumerate(SPANISH, 1)) for name in frame}
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    assert "--missing q1=0" in refusal(read_survey, tmp_path / "a.sav")
+
+
+def test_a_few_zeros_among_words():
+    data = sprinkled(worded(answers(points=2), ["no", "si"]), 0, 0.02)
+    assert as_survey(data, **pasted_python(refusal(as_survey, data), 0)).items[0].categories == (
+        "no",
+        "si",
+    )

@@ -113,11 +113,10 @@ def test_value_labels_and_declared_missing_values(kind, tmp_path):
     getattr(pyreadstat, f"write_{kind}")(
         frame, str(path), variable_value_labels={"q1": labels}, **declared
     )
-    assert "not declared missing" in refusal(read_survey, path, items="*")
-    item = read_survey(path, items="*", missing=9).items[0]
+    item = read_survey(path, items="*").items[0]
     assert (item.categories, sum(item.counts)) == (tuple("edcba"), 52)
     keep = {"keep": 6} if kind == "sav" else {"order": "q1=e<d<c<b<a<Off"}
-    assert read_survey(path, items="*", missing=9, **keep).items[0].categories == (*"edcba", "Off")
+    assert read_survey(path, items="*", **keep).items[0].categories == (*"edcba", "Off")
     path.write_bytes(path.read_bytes()[:-300])
     assert "cut short" in refusal(read_survey, path)
 

@@ -86,3 +86,25 @@ def test_a_tally_is_noticed_under_any_name(saved):
     )
     letters = answers(items=14).set_axis(list("abcdefghijklmn"), axis=1)
     assert len(read_survey(saved(letters)).items) == 14
+
+
+def test_tick_boxes_and_a_page_of_background_codes_are_no_items(saved):
+    rng = np.random.default_rng(0)
+    ticks = {name: rng.choice(["X", ""], 400) for name in "abcd"}
+    ticks |= {f"T{k}": rng.choice([1, -9], 400) for k in range(3)}
+    page = {f"DM{size}": rng.integers(1, size + 1, 400) for size in (3, 7, 9)}
+    frame = answers(items=12).assign(exercise=rng.integers(1, 6, 400), **ticks, **page)
+    assert names(read_survey(saved(frame))) == list(answers(items=12))
+
+
+def test_an_item_that_lacks_labels_of_its_block_stays(saved):
+    frame = answers().assign(q1=answers().q1.clip(3))
+    labels = ["Discordo muito", "Discordo", "Neutro", "Concordo", "Concordo muito"]
+    assert names(read_survey(saved(worded(frame, labels)))) == list(frame)
+
+
+def test_a_nominal_block_beside_a_scale_is_left_out(saved):
+    pictures = np.random.default_rng(0).choice(["a.png", "b.png", "c.png"], (400, 3))
+    survey = read_survey(saved(answers().join(pd.DataFrame(pictures, columns=list("xyz")))))
+    assert names(survey) == list(answers())
+    assert survey.checks[0].startswith("Left out x, y, z")

@@ -73,6 +73,7 @@ def parse_answer(cell: Hashable) -> Answer:
         key in _BLANKS
         or is_unfilled(label)
         or any(part in refusals for part in parts)
+        or parts[0].startswith(tuple(vocabulary()["no_answer_openings"]))
         or (
             any(half in refusals for half in halves)
             and all(half in refusals or half in undecided for half in halves)

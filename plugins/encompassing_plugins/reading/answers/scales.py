@@ -94,7 +94,7 @@ def _split_degree(words: str) -> tuple[str, str]:
 
 def _is_middle(words: str) -> bool:
     return words in vocabulary()["poles"]["middle"] or (
-        words.startswith(("neither ", "neutral ")) or " nor " in words
+        words.startswith("neither ") or " neutral " in f" {words} " or " nor " in words
     )
 
 

@@ -43,7 +43,7 @@ class Scheme:
     Attributes:
         categories: From low to high, if there is a `scale`.
         scale: What gave the order: "numbers", the name of a known scale, "given" by the user,
-            "declared" by the source, chosen for "fit", or "" if the order is unknown.
+            "declared" by the source, "poles", "fit" to the answers, or "" if it is unknown.
         codes: Each value's category, or -1.
         undecided: Labels that may be the middle or no answer. They count as no answer here.
         foreign: Labels that are off the scale of the rest. They count as no answer here.

@@ -46,7 +46,7 @@ def _step(numbers: Sequence[float]) -> float:
 @functools.lru_cache(maxsize=256)
 def _is_plain(numbers: tuple[float, ...]) -> bool:
     if len(numbers) < 3:
-        return len(numbers) < 2 or sum(map(_is_long_code, numbers)) != 1
+        return len(numbers) < 2 or not _odd_ones(list(numbers))
     return _is_even(numbers) and not _lone_minus_one(numbers)
 
 
@@ -87,12 +87,14 @@ def _apart(numbers: list[float], count: _Counts, nearby: list[Sequence[float]]) 
 
 
 def _odd_ones(numbers: list[float]) -> list[float]:
-    """A 99 on a short scale, or an imputed mean among whole numbers."""
+    """A 99 on a short scale, a -9 beside a tick, or an imputed mean among whole numbers."""
     if len(numbers) > _SHORT_SCALE:
         return []
     long = [number for number in numbers if _is_long_code(number)]
     if 0 < len(long) < len(numbers):
         return long
+    if len(numbers) == 2 and numbers[0] + 3 < 0 <= numbers[1] < 3:
+        return numbers[:1]
     whole = [number for number in numbers if number.is_integer()]
     odd = [number for number in numbers if not (2 * number).is_integer()]
     return odd if len(whole) > 2 >= len(odd) and _step(whole) == 1 else []

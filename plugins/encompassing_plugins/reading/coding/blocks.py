@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from encompassing_plugins.data.names import Names
@@ -25,15 +25,17 @@ def in_blocks(
     if len(members) < _LEAST_BLOCK:
         return None
     members |= _companions(candidates, members, names)
-    return members - _outsiders([c for c in candidates if c.position in members], scales)
+    return members - _outsiders([c for c in candidates if c.position in members], scales, names)
 
 
 def scale_keys(candidates: Sequence[Candidate]) -> dict[int, Hashable]:
     """A key for each column, equal for columns that share a response scale."""
     scales: dict[int, Hashable] = {}
     families: list[tuple[Hashable, set[str]]] = []
-    # Known scales first, so that a column with a misspelt label can join one.
-    for candidate in sorted(candidates, key=lambda c: c.scheme.scale in ("", "given")):
+    # Known scales first, and long ones, so that a column with a misspelt or unchosen label joins.
+    for candidate in sorted(
+        candidates, key=lambda c: (c.scheme.scale in ("", "given"), -len(c.counts))
+    ):
         scheme = candidate.scheme
         words = {a.key for a in scheme.categories if a.words}
         if scheme.numbers and (not words or len(words) <= 2 < len(scheme.numbers)):
@@ -79,7 +81,7 @@ def _block_members(
         if len(run) >= least and scale != 1 and not any(map(_is_tally, run)):
             blocks.add(scale)
     members = {c.position for c in candidates if scales[c.position] in blocks}
-    numeric = [c for c in candidates if c.scheme.numbers and not (members and _is_tally(c))]
+    numeric = [c for c in candidates if len(c.core) > 1 and not (members and _is_tally(c))]
     series = {c.position: stem_of(names[c.position]) for c in numeric}
     sizes = Counter(series.values())
     return members | {j for j, stem in series.items() if stem and sizes[stem] >= _LEAST_BLOCK}
@@ -100,26 +102,50 @@ def _companions(candidates: Sequence[Candidate], members: set[int], names: Names
     stems.discard(None)
     block = {c.position: c for c in candidates if c.position in members}
     found = set()
-    order = [c for c in candidates if c.scheme.scale and not _is_tally(c)]
+    order = [c for c in candidates if c.scheme.scale]
     for candidate in order + order[::-1]:
         j = candidate.position
         if j in block:
             continue
         beside = [block[k] for k in (j - 1, j + 1) if k in block]
-        if stem_of(names[j]) in stems or any(_fits(candidate, c, len(beside) == 2) for c in beside):
+        named = (
+            stem_of(names[j]) in stems and len(candidate.counts) > 1 and not _is_tally(candidate)
+        )
+        if named or any(_fits(candidate, c, len(beside) == 2) for c in beside):
             found.add(j)
             block[j] = candidate
     return found
 
 
-def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable]) -> set[int]:
-    """Columns that only their names tie to a block: an age, a year or a region called Q8."""
+def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable], names: Names) -> set[int]:
+    """Columns that only their names, or only their range, tie to the blocks.
+
+    They are an age called Q8, a page of background questions, or a bare code beside Q1 to Q24.
+    """
     sharing = Counter(scales[c.position] for c in members)
     if 2 * sum(size for size in sharing.values() if size >= _LEAST_BLOCK) <= len(members):
         return set()
-    return {
+    found = {
         c.position for c in members if sharing[scales[c.position]] == 1 and _is_unlike_a_rating(c)
     }
+    series = defaultdict(list)
+    for candidate in members:
+        series[stem_of(names[candidate.position])].append(candidate)
+    for stem, columns in series.items():
+        bare = [c.position for c in columns if not any(a.words for a in c.scheme.categories)]
+        if stem is None:
+            found.update(
+                bare if len(columns) < _LEAST_BLOCK and len(members) > 4 * len(columns) else ()
+            )
+        elif len(columns) >= _LEAST_BLOCK and not _have_one_range(columns):
+            found.update(bare)
+    return found
+
+
+def _have_one_range(columns: Sequence[Candidate]) -> bool:
+    """Whether three of them could be on one scale, with an end that nobody chose."""
+    points = Counter(scale_points(c.core) for c in columns)
+    return any(points[k] + points[k - 1] * (k > 3) >= _LEAST_BLOCK for k in points)
 
 
 def _is_unlike_a_rating(candidate: Candidate) -> bool:
@@ -135,6 +161,10 @@ def _fits(candidate: Candidate, member: Candidate, between: bool) -> bool:
         return False
     if len(own) == 1:
         return theirs[0] <= own[0] <= theirs[-1]
+    # On a long scale, many answers may go unchosen.
+    within = theirs[0] <= own[0] and own[-1] <= theirs[-1]
+    if between and within and len(own) > 3 and scale_points(theirs) >= LONGEST_SCALE:
+        return True
     excess = scale_points(own) - scale_points(theirs)
     # A scale that seems shorter has usually just tapered off.
     tapers = min(candidate.counts[0], candidate.counts[-1]) <= _RARE * sum(candidate.counts) + 1

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from encompassing.limits import MAX_CATEGORIES
 from encompassing.results.text import listing
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
-from encompassing_plugins.reading.answers.poles import direction
+from encompassing_plugins.reading.answers.poles import direction, pole
 from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, is_scale_word, rank_labels
 from encompassing_plugins.reading.answers.scheme import Rules, Scheme, make_scheme
-from encompassing_plugins.reading.answers.strays import is_usual_code, stray_codes
+from encompassing_plugins.reading.answers.strays import is_usual_code, scale_points, stray_codes
 from encompassing_plugins.reading.coding.doubts import Choice, Doubts
 from encompassing_plugins.reading.coding.request import write_order
 from encompassing_plugins.reading.sources.column import MAX_DISTINCT, Column, Labelled
@@ -66,7 +66,7 @@ class Candidate:
         answers = [a._replace(key=a.words) for a in self.sure_answers if a.words]
         return len(answers) > 1 and (
             2 * sum(is_scale_word(answer.words) for answer in answers) > len(answers)
-            or abs(direction(answers)) > 1
+            or (direction(answers) != 0 and 1 in (pole(answers[0].label), pole(answers[-1].label)))
             or rank_labels(self.sure_answers) is not None
         )
 
@@ -77,11 +77,11 @@ class Candidate:
         worded = len(answers) > 2 and all(answer.words for answer in answers)
         return worded and self.scheme.scale == "numbers" and not self.is_worded_as_scale
 
-    def put_in_order(self, levels: Sequence[Answer]) -> None:
-        """Take the order that was chosen for fit."""
+    def put_in_order(self, levels: Sequence[Answer], scale: str) -> None:
+        """Take the order that `scale` names the source of."""
         rules = self.rules._replace(orders=(tuple(levels),))
         ordered = Candidate.read(self.position, self.column, rules)
-        self.scheme, self.counts = attrs.evolve(ordered.scheme, scale="fit"), ordered.counts
+        self.scheme, self.counts = attrs.evolve(ordered.scheme, scale=scale), ordered.counts
 
     @property
     def too_long(self) -> bool:
@@ -125,14 +125,8 @@ class Candidate:
     def raise_doubts(self, doubts: Doubts) -> None:
         """Add to `doubts` whatever the column's own values leave open."""
         j, scheme = self.position, self.scheme
-        for value, code, count in zip(
-            self.column.values, scheme.codes, self.column.counts, strict=True
-        ):
-            if code < 0 and isinstance(value, Labelled) and not value.missing:
-                answer = parse_answer(value)
-                if answer.label and self.rules.keeps(answer) is None:
-                    why = f"{answer.label!r} sounds like no answer, but is not declared missing"
-                    doubts.add_code(j, answer.label, count, why, "it is a real answer")
+        if not self.is_settled:
+            self._doubt_undeclared(doubts)
         for answer in scheme.undecided:
             why = f"{answer.label!r} may be the middle of the scale, or no answer"
             doubts.add_code(j, answer.label, self.count_of(answer), why, "it is the midpoint")
@@ -144,6 +138,22 @@ class Candidate:
             if answer.number in self.strays and not self.rules.keeps(answer):
                 why = f"the code {answer.label} lies apart from the rest of the scale"
                 doubts.add_code(j, answer.label, count, why, "it is a real answer")
+
+    def _doubt_undeclared(self, doubts: Doubts) -> None:
+        """Words do not make a labelled code missing, unless it also lies beyond a gap."""
+        core, column = self.core, self.column
+        for value, code, count in zip(column.values, self.scheme.codes, column.counts, strict=True):
+            if code >= 0 or not isinstance(value, Labelled) or value.missing:
+                continue
+            answer = parse_answer(value)
+            apart = (
+                core
+                and answer.number is not None
+                and not core[0] - 1 <= answer.number <= core[-1] + 1
+            )
+            if answer.label and not apart and self.rules.keeps(answer) is None:
+                why = f"{answer.label!r} sounds like no answer, but is not declared missing"
+                doubts.add_code(self.position, answer.label, count, why, "it is a real answer")
 
     def _doubt_foreign(self, doubts: Doubts) -> None:
         scheme = self.scheme
@@ -165,9 +175,19 @@ def mark_strays(candidates: Sequence[Candidate]) -> None:
     for k, candidate in enumerate(numeric):
         nearby = (c.scheme.numbers for c in numeric[max(0, k - 4) : k + 5] if c is not candidate)
         candidate.strays = stray_codes(candidate.scheme.numbers, candidate.counts, nearby)
+        candidate.strays |= _unlabelled_ends(candidate)
     for candidate in candidates:
         if candidate.scheme.scale == "declared":
             candidate.strays = _strays_among_declared(candidate)
+
+
+def _unlabelled_ends(candidate: Candidate) -> set[float]:
+    """A code or two that a file leaves bare, beyond a scale on which it labels every code."""
+    labelled = {v.code for v in candidate.column.values if isinstance(v, Labelled) and v.label}
+    on_scale = [number for number in candidate.core if number in labelled]
+    bare = set(candidate.core) - labelled
+    outside = len(on_scale) > 2 and not any(on_scale[0] < n < on_scale[-1] for n in bare)
+    return bare if outside and len(bare) <= 2 and scale_points(on_scale) == len(on_scale) else set()
 
 
 def _strays_among_declared(candidate: Candidate) -> set[float]:

@@ -1,15 +1,16 @@
 """Putting the coding to the answers: ordering unknown labels, and doubting what does not fit."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from encompassing.results.text import listing
+from encompassing.results.text import listing, shorten
 from encompassing_plugins.reading.answers.answer import Answer
 from encompassing_plugins.reading.answers.poles import direction, pole
-from encompassing_plugins.reading.answers.scales import rank_labels
+from encompassing_plugins.reading.answers.scales import is_scale_word, rank_labels
 from encompassing_plugins.reading.check.faults import Fault, find_faults, order_levels
 from encompassing_plugins.reading.check.joint_counts import Block, sampled_rows
 from encompassing_plugins.reading.check.orders import Ordering
@@ -29,21 +30,33 @@ _LEAST_ITEMS = 3
 _NO_ORDER = Choice("they have none", "exclude")
 
 
-def fit_coding(
-    items: Sequence[Candidate], frequencies: NDArray[np.int64] | None, alone: bool, doubts: Doubts
-) -> list[str]:
-    """Order the items that the answers can, and doubt the rest. Returns notes on what was chosen.
+class Fitted(NamedTuple):
+    """Notes on what was chosen, and why some guessed items are none after all."""
 
-    `alone` says that these are all the survey's items, with no continuous one beside them.
+    checks: list[str]
+    skipped: dict[int, str]
+
+
+def fit_coding(
+    items: Sequence[Candidate],
+    frequencies: NDArray[np.int64] | None,
+    doubts: Doubts,
+    *,
+    guessed: bool,
+    alone: bool,
+) -> Fitted:
+    """Order the items that the answers can, and doubt the rest.
+
+    `guessed` says that nobody chose the items, and `alone` that no continuous one is beside them.
     """
     if not items:
-        return []
+        return Fitted([], {})
     fit = _Fit(items, sampled_rows(sum(items[0].column.counts), len(items), frequencies), doubts)
-    notes = []
+    spare = guessed and sum(bool(item.scheme.scale) for item in items) >= _LEAST_ITEMS
     for scale in unordered_scales(item for item in items if not item.scheme.scale):
-        notes += fit.order(scale, alone and len(scale.items) == len(items))
+        fit.order(scale, alone and len(scale.items) == len(items), spare)
     fit.check()
-    return notes
+    return fit.found
 
 
 @attrs.frozen
@@ -51,52 +64,88 @@ class _Fit:
     items: Sequence[Candidate]
     rows: NDArray[np.intp] | slice
     doubts: Doubts
+    found: Fitted = attrs.Factory(lambda: Fitted([], {}))
 
-    def order(self, scale: SharedScale, is_only_scale: bool) -> list[str]:
-        """Give the items the order that the answers decide, or else offer the best one."""
+    def order(self, scale: SharedScale, is_only_scale: bool, spare: bool) -> None:
+        """Give the items the order that the answers decide, or else offer the best one.
+
+        `spare` items are skipped if neither their words nor their answers suggest an order.
+        """
         if contradicted := _by_words(scale.levels):
             problem = f"the codes of {_quoted(contradicted)} contradict their words"
             self._doubt(scale, problem, _order("the words are right", contradicted), _NO_ORDER)
-            return []
+            return
+        if self._doubt_bare_numbers(scale):
+            return
         found = self._best_order(scale)
         levels = [scale.levels[k] for k in found.levels] if found else []
         levels += sorted((a for a in scale.levels if a not in levels), key=lambda a: pole(a.label))
         rise = direction(levels)
         levels = levels[::-1] if rise < 0 else levels
         enough = len(self.items) >= _LEAST_ITEMS
-        decided = (
-            bool(rise) if len(levels) == 2 else (enough and found is not None and found.decisive)
-        )
-        # One column alone could be nominal, with a "none" among its labels.
-        directed = abs(rise) > (len(scale.items) == 1 and len(levels) > 2)
-        if decided and (directed or (is_only_scale and enough)):
-            for item in scale.items:
-                item.put_in_order(levels)
-            why = "was chosen for fit" if len(levels) > 2 else "was taken from the words"
-            names = [self.doubts.names[item.position] for item in scale.items]
-            where = listing(names) if len(names) < 4 else f"{len(names):,} items"
-            unknown = "" if directed else " Its direction is unknown, which changes no correlation."
-            order = listing((answer.label for answer in levels), _MOST_LEVELS, " < ")
-            return [f"The order {order} {why}, in {where}.{unknown}"]
-        problem = f"the order of the labels {_quoted(levels)} is unknown"
-        if decided:
+        # A lone column with one pole word could be nominal, with a "none" among its labels.
+        directed = abs(rise) > (len(scale.items) == 1)
+        decided = directed if len(levels) == 2 else bool(enough and found and found.decisive)
+        if decided and (directed or is_only_scale):
+            self._take(scale, levels, directed)
+        elif decided:
             problem = (
                 f"the labels {_quoted(levels)} run in this order or its reverse, and that sets "
                 "the sign of their correlations with the other items"
             )
-            choices = [_order("so", levels), _order("reversed", levels[::-1]), _NO_ORDER]
-        elif found is None:
-            choices = [_order("they have an order (rearrange, low to high)", levels), _NO_ORDER]
-        elif found.ordinal:
-            choices = [_order("they have this order, which fits best", levels), _NO_ORDER]
+            self._doubt(
+                scale, problem, _order("so", levels), _order("reversed", levels[::-1]), _NO_ORDER
+            )
+        elif spare and _seem_nominal(levels, found):
+            reason = "labels in which neither words nor answers show an order"
+            self.found.skipped.update((item.position, reason) for item in scale.items)
+            self.found.checks.append(f"Left out {self._where(scale)}: {reason}.")
         else:
-            problem += ", and none fits the answers well"
-            choices = [_NO_ORDER, _order("they have this order, which fits best", levels)]
-        for level in found.idle if found and found.ordinal else ():
+            self._offer(scale, levels, found)
+
+    def _take(self, scale: SharedScale, levels: Sequence[Answer], directed: bool) -> None:
+        for item in scale.items:
+            item.put_in_order(levels, "fit" if len(levels) > 2 else "poles")
+        if len(levels) > 2:
+            order = listing((answer.label for answer in levels), _MOST_LEVELS, " < ")
+            unknown = "" if directed else " Its direction is unknown, which changes no correlation."
+            self.found.checks.append(
+                f"The order {order} was chosen for fit, in {self._where(scale)}.{unknown}"
+            )
+
+    def _offer(self, scale: SharedScale, levels: Sequence[Answer], found: Ordering | None) -> None:
+        """Doubt the order. The likeliest way out comes first."""
+        problem = f"the order of the labels {_quoted(levels)} is unknown"
+        meaning = "this order, which fits best" if found else "an order (rearrange, low to high)"
+        choices = [_order(f"they have {meaning}", levels)]
+        for level, idleness in found.idle.items() if found and found.ordinal else ():
             label = scale.levels[level].label
-            choices.insert(-1, Choice(f"{label!r} is no answer", "missing", label))
+            choice = Choice(f"{label!r} is no answer", "missing", label)
+            choices.insert(0 if idleness > 0 else len(choices), choice)
+        choices.insert(0 if _seem_nominal(levels, found) else len(choices), _NO_ORDER)
         self._doubt(scale, problem, *choices)
-        return []
+
+    def _doubt_bare_numbers(self, scale: SharedScale) -> bool:
+        """A few zeros among words are more likely blanks than answers."""
+        bare = [a for a in scale.levels if a.number == 0 and not a.words]
+        if not bare or any(a.number for a in scale.levels) or len(scale.levels) < 3:
+            return False
+        counts = {
+            item.position: item.count_of(bare[0])
+            for item in scale.items
+            if not item.rules.keeps(bare[0])
+        }
+        if not 0 < 10 * sum(counts.values()) < sum(sum(item.counts) for item in scale.items):
+            return False
+        for j in filter(counts.get, counts):
+            self.doubts.add_code(j, "0", counts[j], "0 stands among words", "it is a real answer")
+        return True
+
+    def _where(self, scale: SharedScale) -> str:
+        names = [self.doubts.names[item.position] for item in scale.items]
+        return (
+            listing(names) if len(names) < 4 else f"{shorten(names[0])} and {len(names) - 1:,} more"
+        )
 
     def check(self) -> None:
         """Doubt the codes that are no answer or out of order, and labels that are nominal."""
@@ -179,6 +228,12 @@ def _by_words(answers: Sequence[Answer]) -> list[Answer]:
     """The labels in the order of their words, if those have one."""
     ranking = rank_labels(answers)
     return [a for _, a in sorted(zip(ranking.ranks, answers, strict=True))] if ranking else []
+
+
+def _seem_nominal(levels: Sequence[Answer], found: Ordering | None) -> bool:
+    poles = [side for answer in levels if (side := pole(answer.label))]
+    worded = any(a.number is not None or is_scale_word(a.words) for a in levels)
+    return not ((found and found.ordinal) or worded or (len(poles) > 1 and 1 in poles))
 
 
 def _moved(scale: SharedScale, fault: Fault) -> list[Answer]:

@@ -49,8 +49,8 @@ def choose_items(
         if sum(candidate.position not in guessed for candidate in allowed) < 2:
             guessed = non_items(allowed, sheet.names, request.own)
         skipped = guessed | skipped
-        allowed = [candidate for candidate in usable if candidate.position not in skipped]
-        if len(allowed) - len(copied := copies(allowed, sheet.names)) > 1:
+        copied = copies(sorted(usable, key=lambda c: c.position in skipped), sheet.names)
+        if sum(c.position not in skipped and c.position not in copied for c in usable) > 1:
             skipped |= copied
     items = [candidate for candidate in usable if candidate.position not in skipped]
     _require_few_items(len(items))

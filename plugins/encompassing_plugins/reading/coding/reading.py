@@ -58,8 +58,12 @@ class Reading:
         sheet = sheet.abridged()
         taken = {*facts.taken, *bands}
         items, skipped = choose_items(sheet, request, taken, source is not None, doubts)
-        checks = fit_coding(items, facts.frequencies, not bands, doubts)
-        return cls(sheet, request, facts, items, bands, skipped, checks, doubts)
+        guessed = source is not None and request.items is None
+        checks, nominal = fit_coding(
+            items, facts.frequencies, doubts, guessed=guessed, alone=not bands
+        )
+        items = [item for item in items if item.position not in nominal]
+        return cls(sheet, request, facts, items, bands, skipped | nominal, checks, doubts)
 
     @property
     def positions(self) -> list[int]:

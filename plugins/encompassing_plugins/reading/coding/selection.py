@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
 from encompassing_plugins.data.names import Names
-from encompassing_plugins.reading.answers.scales import LONGEST_SCALE
+from encompassing_plugins.reading.answers.scales import LONGEST_SCALE, is_scale_word
 from encompassing_plugins.reading.coding.blocks import in_blocks, scale_keys, stem_of
 from encompassing_plugins.reading.coding.candidate import Candidate
 from encompassing_plugins.reading.coding.rankings import rankings
@@ -78,7 +78,9 @@ def _is_inside(three: Sequence[Candidate], scales: dict[int, Hashable], names: N
 def _why_not(candidate: Candidate, name: str, inside_block: bool) -> str:
     """Why the column is no item, whatever the other columns are."""
     counts, scale = candidate.counts, candidate.scheme.scale
-    if len(counts) == 1 and not candidate.scheme.numbers and not inside_block:
+    sure = candidate.sure_answers
+    unanimous = candidate.scheme.numbers or (inside_block and sure and is_scale_word(sure[0].words))
+    if len(sure) == 1 and (candidate.strays or not unanimous):
         return "the same answer from all who gave one"
     if len(counts) > LONGEST_SCALE and max(counts) == 1:
         return "a different value in every row"
