@@ -13,9 +13,7 @@ import numpy as np
 import encompassing as enc
 from encompassing_plugins.reading.load import as_survey
 from encompassing_plugins.survey.columns import records
-from encompassing_plugins.survey.estimation.pairs import pairs_by_group
-from encompassing_plugins.survey.testing.cohort import Cohort
-from encompassing_plugins.survey.testing.step_down import Findings
+from encompassing_plugins.survey.testing.findings import Findings
 from tests.benchmarks.floor import once, report
 from tests.plugins.reading.helpers import EXAMPLES, answers
 
@@ -34,9 +32,11 @@ def small():
 def page(file):
     """In a new process, so that the report pays for loading matplotlib and pandas."""
     result = enc.survey_test(enc.read_survey(file), rng=1, n_jobs=1)
-    report("the summary", once(lambda: str(result)))
+    report("the summary, with styles and factors", once(lambda: str(result)))
+    print(len(str(result).splitlines()), "lines")
     with tempfile.TemporaryDirectory() as folder:
         report("the report", once(lambda: result.report(Path(folder) / "r.html", n_jobs=1)))
+        report("the saved files", once(lambda: result.save(folder)))
     report("the matrix under the best copulas", once(lambda: result.best_copulas(n_jobs=1)))
     print(result.misfit, result.diagnosis, result.best_copulas(n_jobs=1), sep="\n")
 
@@ -44,13 +44,13 @@ def page(file):
 def _untested(rows, items):
     """A large result with made-up p-values, since only what follows the test is timed."""
     result = enc.survey_test(answers(200, 3), n_resamples=19, n_jobs=1)
-    survey = as_survey(answers(rows, items))
+    survey, null = as_survey(answers(rows, items)), enc.MultivariateGaussian(items)
     pairs, each = np.full(items * (items - 1) // 2, 0.05), np.full(items, 1 / items)
     return attrs.evolve(
         result,
         pvalue=0.05,
         survey=survey,
-        cohorts=tuple(map(Cohort, pairs_by_group(survey))),
+        cohorts=enc.Questionnaire().cohorts(null, survey),
         parts=Findings(pairs, pairs, pairs, each, each, each[:1]),
     )
 
@@ -66,10 +66,10 @@ def wide():
 
 
 def tall():
-    result = _untested(1_000_000, 25)
+    result = _untested(100_000, 100)
     with tempfile.TemporaryDirectory() as folder:
         result.save(folder)
-        report("saving 1,000,000 x 25 answers", once(lambda: result.save(folder)))
+        report("saving 100,000 x 100 answers", once(lambda: result.save(folder)))
         tracemalloc.start()
         result.save(folder)
         print(f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB at the peak")

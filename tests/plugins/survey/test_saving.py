@@ -158,9 +158,9 @@ def test_short_names_are_valid_and_distinct():
     ]
     short = [
         "q1",
-        "item2_9",
+        "item2",
         "Q2_9",
-        "item4_NA",
+        "item4",
         "Grosse",
         "item6_",
         "item7_1st",

@@ -20,9 +20,9 @@ script <- c(
 )
 folder <- dirname(script[1])
 
-saved <- function(name) {
+saved <- function(name, ...) {
   path <- file.path(folder, name)
-  if (file.exists(path)) read.csv(path, check.names = FALSE, encoding = "UTF-8")
+  if (file.exists(path)) read.csv(path, check.names = FALSE, encoding = "UTF-8", ...)
 }
 
 # One group's square block of a saved table.
@@ -31,12 +31,29 @@ block <- function(table, group) {
   unname(data.matrix(table[(group - 1) * size + 1:size, ncol(table) - size + 1:size, drop = FALSE]))
 }
 
-# WLSMV from the correlations and their covariance, which already allow for missing answers,
-# weights, strata and clusters. Without a covariance: unweighted least squares, estimates only.
-fit_model <- function(model, rho, covariance, n) {
-  items <- lavNames(lavaanify(model))
-  at <- match(items, saved("items.csv")$short)
-  if (anyNA(at)) stop("items.csv has no short name ", items[is.na(at)][1])
+short <- saved("items.csv")$short
+if (is.null(short)) stop("Keep this script in the folder of the saved files.")
+items <- lavNames(lavaanify(model))
+at <- match(items, short)
+if (anyNA(at)) stop("items.csv has no short name ", items[is.na(at)][1])
+
+# The weight that lavaan gives each pair, so that the usual estimates are those that it gives from
+# the answers. NULL where it cannot say, as for weighted rows.
+lavaans_weights <- function(label) {
+  answers <- saved("answers.csv", colClasses = "character")
+  if (is.null(answers) || any(grepl("^(count|weight)", names(answers)[-seq_along(short)]))) return()
+  if (length(sizes) > 1) answers <- answers[answers[[length(short) + 1]] == label, ]
+  answers <- setNames(data.frame(lapply(answers[at], as.integer)), items)
+  tryCatch(suppressWarnings({
+    capture.output(fit <- cfa(model, answers, ordered = items, missing = "pairwise", do.fit = FALSE))
+    tail(diag(lavInspect(fit, "wls.v")), choose(length(items), 2))
+  }), error = function(problem) NULL)
+}
+
+# WLSMV from the correlations and their covariance, which allow for missing answers, weights, strata
+# and clusters. The standard errors hold without latent normality. Those that lavaan gives from the
+# answers assume it, and are often smaller. With no covariance: least squares, estimates only.
+fit_model <- function(rho, covariance, n, weights = NULL) {
   place <- matrix(0, nrow(rho), nrow(rho))
   place[lower.tri(place)] <- seq_len(sum(lower.tri(place)))
   below <- lower.tri(diag(length(at)))
@@ -50,8 +67,9 @@ fit_model <- function(model, rho, covariance, n) {
     variances <- diag(covariance)[pairs]
     unknown <- unknown | is.na(variances) | variances <= 0
   }
+  if (all(unknown)) stop("no pair has an estimate with a standard error.")
   freed <- paste(items[col(rho)[below]], "~~", items[row(rho)[below]])[unknown]
-  if (any(unknown)) cat("Freed, for want of an estimate or standard error:", freed, sep = "\n")
+  if (any(unknown)) cat("Left out, so ignore their rows below:", toString(freed), "\n")
   rho[is.na(rho)] <- 0
 
   # lavaan wants thresholds. While they are free they change nothing, so these are placeholders.
@@ -63,7 +81,9 @@ fit_model <- function(model, rho, covariance, n) {
     gamma <- diag(length(items) + length(pairs))
     known <- length(items) + which(!unknown)
     gamma[known, known] <- n * covariance[pairs[!unknown], pairs[!unknown]]
-    method <- list(estimator = "WLSMV", NACOV = gamma, WLS.V = diag(1 / diag(gamma)))
+    diagonal <- 1 / diag(gamma)
+    if (length(weights) && all(is.finite(weights[!unknown]))) diagonal[known] <- weights[!unknown]
+    method <- list(estimator = "WLSMV", NACOV = gamma, WLS.V = diag(diagonal))
   }
   do.call("cfa", c(method, list(
     model = paste(c(model, freed), collapse = "\n"), std.lv = TRUE, sample.cov = rho,
@@ -86,20 +106,21 @@ show_fit <- function(fit) {
 }
 
 # Each group is fitted apart. Afterwards, fits$usual[[1]] is the first group's lavaan object.
-fits <- list()
 endings <- c(<endings>)
-for (kind in names(endings)) {
-  correlations <- saved(paste0("matrix", endings[[kind]], ".csv"))
-  if (is.null(correlations)) stop("Keep this script in the folder of the saved files.")
-  covariances <- saved(paste0("covariance", endings[[kind]], ".csv"))
-  fits[[kind]] <- lapply(seq_along(sizes), function(group) {
-    label <- correlations[group * nrow(correlations) / length(sizes), 1]
-    cat("\nThe ", kind, " correlations", if (length(sizes) > 1) c(", group ", label), "\n", sep = "")
+matrices <- lapply(endings, function(ending) saved(paste0("matrix", ending, ".csv")))
+covariances <- lapply(endings, function(ending) saved(paste0("covariance", ending, ".csv")))
+labels <- saved("matrix.csv", colClasses = "character")[seq_along(sizes) * length(short), 1]
+fits <- lapply(endings, function(ending) list())
+for (group in seq_along(sizes)) {
+  weights <- if (!is.null(covariances$usual)) lavaans_weights(labels[group])
+  for (kind in names(endings)) {
+    where <- if (length(sizes) > 1) c(", group ", labels[group])
+    cat("\nThe ", kind, " correlations", where, "\n", sep = "")
     tryCatch({
-      covariance <- if (!is.null(covariances)) block(covariances, group)
-      fit <- fit_model(model, block(correlations, group), covariance, sizes[group])
+      covariance <- if (!is.null(covariances[[kind]])) block(covariances[[kind]], group)
+      fit <- fit_model(block(matrices[[kind]], group), covariance, sizes[group], weights)
+      fits[[kind]][[group]] <- fit
       show_fit(fit)
-      fit
-    }, error = function(problem) message("No fit: ", conditionMessage(problem)))
-  })
+    }, error = function(problem) cat("No fit:", conditionMessage(problem), "\n"))
+  }
 }

@@ -30,7 +30,7 @@ def short_names(names: Sequence[str], prefix: str, taken: Sequence[str] = ()) ->
             words = re.findall("[A-Za-z0-9]+", letters)
             name = "_".join(words)
             if not _is_valid(name) or name in used:
-                name = "_".join([f"{prefix}{number}", *(word[:12] for word in words[-1:])])
+                name = "_".join([f"{prefix}{number}", *[w[:12] for w in words if len(w) > 2][-1:]])
             while name in used:
                 name += "_"
             used.add(name)
