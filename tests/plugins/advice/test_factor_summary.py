@@ -43,10 +43,16 @@ def test_clean_answers_give_their_scales_and_nothing_to_correct():
     assert summary.loadings.abs().max(axis=1).to_numpy() == pytest.approx(0.6**0.5, abs=0.08)
     scales = summary.scales.sort_values("items")
     assert list(scales["items"]) == [tuple(NAMES[::2]), tuple(NAMES[1::2])]
+    assert list(scales.name) == sorted(summary.loadings.columns) == ["A", "B"]
     assert list(scales.turned) == [("A3", "A6"), ("B3", "B6")]
     assert scales.omega.to_numpy() == pytest.approx(0.9, abs=0.02)
     assert "Turned for α and ω" in str(summary)
     assert not summary.changes
+
+
+def test_a_factor_is_numbered_unless_it_is_a_scale():
+    summary = enc.factor_summary(answers().to_numpy(), scales={"odd": "1,3,5,7,9,11", "mix": "1-4"})
+    assert sorted(summary.loadings.columns) in (["F1", "odd"], ["F2", "odd"])
 
 
 def test_the_correction_restores_loadings_and_reliability():

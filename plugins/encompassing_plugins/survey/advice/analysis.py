@@ -18,7 +18,6 @@ from encompassing_plugins.survey.advice.group_factors import (
     MAX_FACTORS,
     GroupFactors,
     Scale,
-    factor_names,
 )
 from encompassing_plugins.survey.advice.parallel_analysis import (
     Scree,
@@ -54,6 +53,7 @@ class Analysis:
         return GroupFactors(
             group=pairs.group,
             items=pairs.names,
+            factor_names=tuple(self._factor_scales),
             is_corrected=len(matrices) > 1,
             suggested=(self._counts[0], self._counts[-1]),
             median_rho=(self._median.values[0], self._median.values[-1]),
@@ -127,16 +127,22 @@ class Analysis:
         return [usual, *(rotate_like(other.loadings, usual) for other in self.extractions[1:])]
 
     @cached_property
-    def members(self) -> dict[str, Array]:
-        """The rows of the matrices that make each scale."""
-        if self.named_scales and self.is_factored:
-            return {
-                name: np.flatnonzero(np.isin(self.comparison.items, items))
-                for name, items in self.named_scales.items()
-            }
+    def _named(self) -> dict[str, Array]:
+        return {
+            name: np.flatnonzero(np.isin(self.comparison.items, items))
+            for name, items in self.named_scales.items()
+        }
+
+    @cached_property
+    def _factor_scales(self) -> dict[str, Array]:
         if not self.n_factors:
             return {}
-        return factor_scales(self._rotations[-1].loadings, factor_names(self.n_factors))
+        return factor_scales(self._rotations[-1].loadings, self.names, self._named)
+
+    @property
+    def members(self) -> dict[str, Array]:
+        """The rows of the matrices that make each scale."""
+        return self._named if self._named and self.is_factored else self._factor_scales
 
     @cached_property
     def scale_fits(self) -> dict[str, ScaleFit]:
@@ -166,7 +172,7 @@ class Analysis:
                     (rotation.loadings[item, factor], fit.gradient(rotation.gradient(item, factor)))
                     for fit, rotation in zip(self.extractions, self._rotations, strict=True)
                 )
-                name = factor_names(self.n_factors)[factor]
+                name = list(self._factor_scales)[factor]
                 yield self._move("loading", figure.values, name, self.names[item]), figure
 
     def _move(self, kind: str, values: Sequence[float], *subject: Any) -> Change:

@@ -34,6 +34,8 @@ class GroupFactors:
 
     group: str | None
     items: tuple[str, ...]
+    #: F1, F2 and so on, but for those that the items' names or a scale give a name.
+    factor_names: tuple[str, ...]
     #: If not, every corrected figure is the usual one.
     is_corrected: bool
     #: The number of factors by parallel analysis, of the usual and of the corrected matrix.
@@ -54,10 +56,6 @@ class GroupFactors:
     def n_factors(self) -> int:
         return int(self.loadings.shape[1])
 
-    @property
-    def factor_names(self) -> tuple[str, ...]:
-        return factor_names(self.n_factors)
-
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with None for a number that is missing."""
 
@@ -67,7 +65,3 @@ class GroupFactors:
             return list(value) if isinstance(value, tuple) else value
 
         return {"n_factors": self.n_factors} | attrs.asdict(self, value_serializer=plain)
-
-
-def factor_names(count: int) -> tuple[str, ...]:
-    return tuple(f"F{number + 1}" for number in range(count))

@@ -81,12 +81,15 @@ class Rotation:
 
 
 def rotate(unrotated: Array) -> Rotation:
-    """The largest factor comes first, and each points the way of its larger loadings."""
+    """The largest factor comes first, and each points the way of most of its items."""
     k = unrotated.shape[1]
     starts = np.linalg.qr(stream(0).standard_normal((_RANDOM_STARTS, k, k))).Q
     best = _simplest(unrotated, [np.eye(k), *starts])
     variances = np.sum(best.loadings @ best.correlations * best.loadings, axis=0)
-    return best.arranged(np.argsort(-variances), np.sum(best.loadings**3, axis=0))
+    sizes = np.abs(best.loadings)
+    votes = np.sign(best.loadings) * (sizes == sizes.max(axis=1, keepdims=True))
+    leaning = votes.sum(axis=0) + np.sign(np.sum(best.loadings**3, axis=0)) / 2
+    return best.arranged(np.argsort(-variances), leaning)
 
 
 def rotate_like(unrotated: Array, model: Rotation) -> Rotation:

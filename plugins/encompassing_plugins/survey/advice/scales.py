@@ -1,6 +1,6 @@
 """Which items make a scale."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,8 +68,21 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
-def factor_scales(loadings: Array, names: Sequence[str]) -> dict[str, Array]:
-    """Each item goes to the factor on which it loads most, if that loading is salient."""
+def factor_scales(loadings: Array, items: Array, named: dict[str, Array]) -> dict[str, Array]:
+    """Each item goes to the factor on which it loads most, if that loading is salient.
+
+    A factor that alone has most of a `named` scale, or of items such as N1 to N5, takes that name.
+    """
     sizes = np.abs(loadings)
     chosen = (sizes == sizes.max(axis=1, initial=SALIENT, keepdims=True)).T
-    return {name: np.flatnonzero(items) for name, items in zip(names, chosen, strict=True)}
+    stems = np.array([item.rstrip("0123456789._- ") for item in items])
+    blocks = {
+        str(stem): np.flatnonzero(stems == stem) for stem in stems if stem and len(chosen) > 1
+    }
+    names = numbered = [f"F{number + 1}" for number in range(len(chosen))]
+    for name, among in (blocks | named).items():
+        inside = chosen[:, among].sum(axis=1)
+        matches = (inside == chosen.sum(axis=1)) & (inside == inside.sum())
+        if 2 * inside.sum() > max(len(among), 2) and name not in numbered:
+            names = [name if match else old for match, old in zip(matches, names, strict=True)]
+    return {name: np.flatnonzero(own) for name, own in zip(names, chosen, strict=True)}

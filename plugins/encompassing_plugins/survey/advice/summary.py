@@ -145,12 +145,12 @@ def _sections(group: GroupFactors) -> Iterator[str]:
         related = np.hstack(
             [group.factor_correlations, group.factor_correlations_corrected][:sides]
         )
-        labels = distinct_labels(group.items)
+        labels, names = distinct_labels(group.items), distinct_labels(group.factor_names, 12)
         if group.n_factors > 1:
-            labels += [f"Correlation with {name}" for name in group.factor_names]
-        rows = [["Loadings", *group.factor_names * sides]]
+            labels += [f"Correlation with {name}" for name in names]
+        rows = [["Loadings", *names * sides]]
         if group.is_corrected:
-            rows[0][1 + group.n_factors] = "Corrected F1"
+            rows[0][1 + group.n_factors] = f"Corrected {names[0]}"
         for label, row in zip(labels, np.vstack([patterns, related]), strict=False):
             rows.append([label, *("none" if np.isnan(value) else f"{value:z.2f}" for value in row)])
         yield aligned(rows, names=1)
