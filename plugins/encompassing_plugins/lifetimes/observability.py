@@ -13,11 +13,10 @@ from encompassing.errors import CompositionError, DataError
 from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import Experiment
 from encompassing.validation import instance_of
-from encompassing_plugins.continuous.rounded import Rounded
+from encompassing_plugins.continuous.observability import require_ties_forgiven
 from encompassing_plugins.lifetimes.experiment import CensoredExperiment
 from encompassing_plugins.lifetimes.nulls import LifetimeModel
 from encompassing_plugins.lifetimes.recording import interval_experiment
-from encompassing_plugins.lifetimes.rounding import on_their_grid
 from encompassing_plugins.regression.intervals.columns import (
     numeric_column,
     refuse_any,
@@ -62,11 +61,8 @@ class RightCensoring(ObservabilityMap):
                 f"{self!r} cannot work with {null!r}. Use Exponential(), Weibull(), a SciPyNull, "
                 "or a null that draws pairs of a lifetime and a censoring time."
             )
-        grid, time = on_their_grid(time, event) if own and self.detect_rounding else (None, time)
-        pairs = np.column_stack([time, event])
-        if grid is None:
-            return super().experiment(null, pairs)
-        return Rounded(self, grid).experiment(null, pairs)
+        require_ties_forgiven(self, null)
+        return super().experiment(null, np.column_stack([time, event]))
 
 
 def _require_compiled_route(observability: RightCensoring, null: LifetimeModel, own: bool) -> None:

@@ -129,3 +129,49 @@ def test_posteriors_of_a_large_sample_take_little_memory():
 def test_bad_data_are_refused(x, cause):
     with pytest.raises(enc.DataError, match=cause):
         enc.normality_test(x)
+
+
+UNEVEN = {
+    "converted": lambda z: np.round((np.round(98.2 + 0.7 * z, 1) - 32) / 1.8, 1),
+    "heaped": lambda z: np.r_[5 * np.round(0.8 * z[:600]), np.round(4 * z[600:])],
+    "half exact": lambda z: np.r_[np.round(2 * z[::2]), 2 * z[1::2]],
+    "two digits": lambda z: np.where(z < -1 / 30, np.round(15 * z), np.round(15 * z, -1)) + 100,
+}
+
+
+@pytest.mark.parametrize("record", UNEVEN.values(), ids=UNEVEN)
+def test_uneven_rounding_is_no_misfit_and_hides_none(record):
+    z = np.random.default_rng(2).standard_normal((5, 2000))
+    assert np.median([pvalue(record(each), n_resamples=19) for each in z]) > 0.15
+    assert pvalue(record(z[0] + 0.15 * (z[0] ** 2 - 1)), n_resamples=19) == 0.05
+
+
+def test_a_second_rounding_that_no_grid_undoes_is_named():
+    z = np.random.default_rng(0).standard_normal(5000)
+    true, skewed = (np.round(1.27 * np.round(134 + 6 * each)) for each in (z, z + 0.2 * z**2))
+    assert "rounded twice" in enc.normality_test(true).reason
+    assert pvalue(skewed, n_resamples=19) == 0.05
+    smooth = enc.interval_test(enc.SciPyNull(stats.norm), enc.TotalObservability())
+    assert not smooth.run(true, n_resamples=19, rng=0).rejects
+
+
+def composed(null, observability):
+    usual = enc.normality_test(X, n_resamples=1).test
+    return attrs.evolve(usual, null=null, observability=observability, functional=enc.Lambda0())
+
+
+def test_an_overridden_observe_is_what_runs():
+    @attrs.frozen
+    class Floored(enc.TotalObservability):
+        def observe(self, latent):
+            return np.maximum(latent, -0.5)
+
+    test = composed(enc.NormalLocationScale(weight=1, df=4), Floored())
+    assert not test.run(Floored().observe(X), n_resamples=39, rng=0).rejects
+
+
+def test_a_null_that_cannot_hold_ties_against_itself_says_so():
+    null, x = enc.Normal(mu_mean=0, log_sigma_sd=1), np.round(X)
+    assert not composed(null, enc.TotalObservability()).run(x, n_resamples=39, rng=0).rejects
+    with pytest.raises(enc.CompositionError, match="Leave out detect_rounding=False"):
+        composed(null, enc.TotalObservability(False)).run(x)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import encompassing as enc
 
@@ -123,3 +124,36 @@ def test_bad_data_are_refused(time, event, cause):
 def test_an_unknown_family_is_refused():
     with pytest.raises(enc.ParameterError, match="'exponential', 'weibull'"):
         enc.lifetime_test(TIME, EVENT, family="gompertz")
+
+
+LAWS = {"lognormal": stats.lognorm(1), "log-logistic": stats.fisk(2), "gamma": stats.gamma(2)}
+
+
+@pytest.mark.parametrize("family", LAWS)
+def test_scipy_families_match_scipys_estimates(family):
+    time, event = censored(LAWS[family].rvs(200, random_state=1), 6)
+    result = enc.lifetime_test(time, event, family, n_resamples=19, rng=0)
+    shape, _, scale = LAWS[family].dist.fit(stats.CensoredData.right_censored(time, ~event), floc=0)
+    assert result.experiment.estimate() == pytest.approx([shape, scale], rel=1e-3)
+    assert not result.rejects
+    assert pvalue(*censored(np.linspace(0.1, 2, 200), 6), family, n_resamples=19) == 0.05
+
+
+@pytest.mark.parametrize(
+    "record", [np.ceil, np.round, np.floor, lambda t: np.maximum(np.floor(t), 0.5)]
+)
+@pytest.mark.parametrize("family", ["gamma", "weibull"])
+def test_any_way_of_rounding_is_read_right(family, record):
+    time, event = censored(5 * np.random.default_rng(3).exponential(size=1500), 20)
+    result = enc.lifetime_test(record(time), event, family, n_resamples=19, rng=0)
+    assert result.experiment.estimate() == pytest.approx([1, 5], rel=0.1)
+    assert not result.rejects
+
+
+def test_a_regression_takes_right_censored_values():
+    x = np.random.default_rng(2).standard_normal(200)
+    time, event = censored(LIFETIME * np.exp(0.5 * x))
+    test = enc.interval_test(enc.LatentRegression(x, "extreme-value"), enc.RightCensoring())
+    result = test.run((np.log(time), event), n_resamples=19, rng=0)
+    assert [*result.coefficients, result.sigma] == pytest.approx([0, 0.5, 1], abs=0.2)
+    assert not result.rejects

@@ -21,6 +21,8 @@ _QUANTILES = 200
 #: its start.
 _WALL = 30.0
 _FARTHEST_SCORE = 38.0
+#: In log scale. Both signs are tried, since a Pareto's support grows as its scale shrinks.
+_WIDENINGS = np.outer(0.01 * 2.0 ** np.arange(10), [1, -1]).ravel()
 
 
 @attrs.frozen(eq=False)
@@ -67,6 +69,10 @@ class FamilyLikelihood(Likelihood):
     def kinds(self) -> dict[str, slice]:  # type: ignore[override]
         return {"shape": slice(min(max(len(self.names) + 2, 4), ORDERS))}
 
+    @property
+    def is_regular(self) -> bool:
+        return not any(self.moving_ends)
+
     def fit(self, rows: Rows, tolerance: float = 0.05) -> Peaks:
         return self._climb(rows, self.peak.point.repeat(len(rows.samples), axis=0), tolerance, 25)
 
@@ -100,11 +106,12 @@ class FamilyLikelihood(Likelihood):
         """A start under which a sample is impossible is first spread out until it is not."""
         start, short = start.copy(), np.arange(len(start))
         widening = np.array([{"loc": -0.1, "scale": 1.0}.get(name, 0.0) for name in self.names])
-        for size in 0.01 * 2.0 ** np.arange(10) if any(self.moving_ends) or len(start) == 1 else ():
+        given = start.copy()
+        for size in _WIDENINGS if len(start) == 1 or not self.is_regular else ():
             short = short[~np.isfinite(self.values(rows, start[short], short))]
             if not short.size:
                 break
-            start[short] += size * widening
+            start[short] = given[short] + size * widening
         return maximise(
             lambda *at: self.expand(rows, *at),
             start, tolerance, longest=1, wall=_WALL, most_steps=steps,

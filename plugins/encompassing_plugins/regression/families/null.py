@@ -84,8 +84,8 @@ class SciPyNull(IntervalModel):
 
     def caveats(self, experiment: IntervalExperiment) -> Iterable[str]:
         rows = experiment.rows(experiment.observed)
-        kinds = np.unique(rows.samples[0, rows.weights[0] > 0, 1:][:1000], axis=0)
-        few = len(kinds) <= len(self.parameter_names) + 1 and experiment.n <= 1000
+        _, low, high = rows.samples[0, rows.weights[0] > 0].T
+        few = max(len(np.unique(low)), len(np.unique(high))) <= len(self.parameter_names) + 1
         if few or not experiment.metric.degrees_of_freedom["shape"]:
             raise UntestableError(
                 f"the data take too few distinct values or brackets to test a family with "

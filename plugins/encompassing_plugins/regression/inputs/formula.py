@@ -72,15 +72,23 @@ def parsed(text: str, columns: Sequence[str]) -> Any:
 
 def variables(formula: Any, columns: Sequence[str]) -> list[str]:
     """The columns that a formula, or one of its sides, reads."""
-    quoted = re.findall(r"""\bQ\((["'])(.*?)\1\)""", str(formula))
-    used = {*formula.required_variables, *(name for _, name in quoted)}
+    used = _required(formula, columns)
     return [column for column in columns if column in used]
+
+
+def _required(formula: Any, columns: Sequence[str]) -> set[str]:
+    """formulaic's own list leaves out names in Q(), and ends a name at its first dot."""
+    text, names = str(formula), set(formula.required_variables)
+    for column in (each for each in columns if "." in each):
+        if re.search(rf"(?<![\w.]){re.escape(column)}(?![\w.])", text):
+            names = {*(names - ({column.split(".")[0]} - {*columns})), column}
+    return names | {name for _, name in re.findall(r"""\bQ\((["'])(.*?)\1\)""", text)}
 
 
 def _checked(text: str, columns: Sequence[str]) -> Any:
     try:
         formula = formulaic.Formula(text, _context={"__formulaic_variables_available__": columns})
-        required = sorted(formula.required_variables)
+        required = sorted(_required(formula, columns))
     except (FormulaicError, SyntaxError, ValueError) as error:
         raise ParameterError(
             f"The formula {text!r} cannot be read: {str(error).splitlines()[0]} Put a name with "

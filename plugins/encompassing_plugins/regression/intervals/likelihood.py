@@ -51,6 +51,11 @@ class Likelihood(ABC):
     #: For each kind of misfit, its columns among the directions.
     kinds: dict[str, slice]
 
+    @property
+    def is_regular(self) -> bool:
+        """Whether the gradient has mean 0, as it does unless parameters move the support."""
+        return True
+
     @abstractmethod
     def expand(self, rows: Rows, points: Array, which: Array) -> tuple[Array, Array, Array]:
         """The log-likelihood of each sample in `which` at its point, its gradient and curvature."""

@@ -36,7 +36,8 @@ class Metric:
             kept = shares > likelihood.least_share
             whiteners[kind] = columns, raw @ axes[:, kept] / np.sqrt(shares[kept])
         before, after = (np.square(each).sum(axis=0) for each in (directions, left))
-        return cls(absorbed, after * (after > likelihood.least_share * before), whiteners)
+        variances = after * (after > likelihood.least_share * before)
+        return cls(absorbed * likelihood.is_regular, variances, whiteners)
 
     @property
     def degrees_of_freedom(self) -> dict[str, int]:

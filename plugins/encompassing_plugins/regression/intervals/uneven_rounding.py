@@ -10,9 +10,11 @@ from encompassing.arrays import Array
 from encompassing_plugins.regression.intervals.grid import Grid, distinct, find_grid
 
 #: Every how many steps a point may be preferred or avoided. Products of these follow in turn.
-_PERIODS = (5, 2, 3, 7)
+_PERIODS = (2, 3, 4, 5, 6, 7, 10, 12)
+#: A second rounding leaves every so many points short. Other periods come only of a preference.
+_MAY_BE_AVOIDED = (3, 4, 5)
 #: Standard errors by which those points must stand out, and then without the one that does most.
-_STANDS_OUT, _WITHOUT_THE_LARGEST = 3.5, 2.0
+_STANDS_OUT, _WITHOUT_THE_LARGEST = 3.7, 2.0
 #: The most of the evidence that one point may hold.
 _ONE_POINT = 0.7
 #: In standard deviations. Past these, a smooth density could pass for a preference.
@@ -100,10 +102,10 @@ def _past_heaps(grid: Grid, values: Array, spread: float) -> Grid | None:
     strongest, coarser = _STANDS_OUT, None
     for period in (each for each in _PERIODS if each * grid.step <= _WIDEST_PERIOD * spread):
         for first in range(min(period, len(excess))):
-            # Of every second point, one set is preferred just as the other is avoided.
             some = excess[first::period]
+            # Contrasts two steps apart share counts, which adds to their sum's variance.
             error = np.sqrt((_VARIANCE + (period == 2) * 2 / 3) * usual[first::period].sum() + 1)
-            sign = 1 if period == 2 else np.sign(some.sum())
+            sign = np.sign(some.sum()) if period in _MAY_BE_AVOIDED else 1
             evidence, largest = sign * some.sum() / error, (sign * some).max() / error
             # One heap alone is a feature of the distribution.
             several = largest < min(evidence - _WITHOUT_THE_LARGEST, _ONE_POINT * evidence)
