@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -30,6 +30,8 @@ class NormalExperiment(Experiment):
     Under the prior 1/σ² every sample is standardised, so that nothing depends on the data's
     units. A proper prior has units of its own, and there the samples keep the data's.
     """
+
+    suited: ClassVar = {"functional": ("DistanceToNormal", "Moments")}
 
     null: NormalLocationScale
     observability: ObservabilityMap

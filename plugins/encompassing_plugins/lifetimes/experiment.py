@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -30,6 +30,8 @@ class CensoredExperiment(Experiment):
     `params` holds θ alone. The censoring law has as many parameters as there are censored times,
     so each simulated sample draws its own from the posterior given the data.
     """
+
+    suited: ClassVar = {"functional": ("TotalTimeOnTest", "Moments")}
 
     null: LifetimeModel
     observability: ObservabilityMap

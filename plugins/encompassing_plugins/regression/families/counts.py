@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -26,6 +26,8 @@ class _Closest:
 @attrs.frozen(eq=False, repr=False, slots=False)
 class CountsExperiment(IntervalExperiment, FiniteExperiment):
     """A sample is one count a bracket: the same rows in every sample, under other weights."""
+
+    suited: ClassVar = {"functional": ("IntervalMisfit", "Lambda0", "Identity")}
 
     #: (brackets, 3), as a sample of intervals holds them.
     brackets: Array = attrs.field(kw_only=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -36,6 +36,8 @@ class IntervalExperiment(Experiment):
 
     The row's number stands for its covariates, which every replicate keeps.
     """
+
+    suited: ClassVar = {"functional": ("IntervalMisfit",)}
 
     null: IntervalModel
     observability: ObservabilityMap

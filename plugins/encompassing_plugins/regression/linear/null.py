@@ -72,7 +72,7 @@ class LatentRegression(IntervalModel):
 
     widens_rounded: ClassVar[bool] = False
     #: For the shape, the spread and the mean.
-    levels: ClassVar[tuple[float, ...]] = (0.966, 0.988, 0.991)
+    levels: ClassVar[tuple[float, ...]] = (0.959, 0.99, 0.994)
 
     covariates: Array = attrs.field(converter=_as_matrix, repr=_size)
     error: Any = attrs.field(default="normal", validator=satisfies(_is_error, _ERRORS_ALLOWED))
