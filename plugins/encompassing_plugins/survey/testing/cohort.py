@@ -24,6 +24,8 @@ COMPLETIONS = 8
 #: and their smallest pair have the two counts that follow.
 _SETTLED, _RAREST, _SMALLEST_PAIR = 4_000, 40, 500
 _LARGEST_REPLICATE = 50_000
+#: With fewer clusters than this, a smaller sample would be another design.
+_FEWEST_CLUSTERS = 200
 #: The posterior's draws that replicates choose among, and how many numbers they may take.
 _DRAWS, _DRAW_NUMBERS = 200, 2**23
 
@@ -135,19 +137,30 @@ class Cohort:
         return np.where(self._given.gaps, np.int8(-1), draws.completed.astype(np.int8))
 
     @cached_property
+    def population(self) -> Pairs:
+        """The sample's pairs, with its gaps filled and all its weights."""
+        return self._pairs(self._given.weights) if self.filled else self.pairs
+
+    @cached_property
     def basis(self) -> Pairs:
-        """The pairs that replicates are to resemble."""
-        if not self.filled:
-            return self.pairs
-        answers = Answers(self.codes[:1], self.pairs.answers.sizes, self._given.weights)
-        return Pairs(self.pairs.names, answers, self.pairs.copula)
+        """The pairs that replicates are to resemble. A weight counts as far as answers decide it:
+        the rest is noise, which the replicates add again."""
+        if self._given.weights is None:
+            return self.population
+        return self._pairs(self.selection and self.selection.rarity(self.codes[0]))
+
+    def _pairs(self, weights: Array | None) -> Pairs:
+        frequencies = self._given.frequencies
+        whole = frequencies if weights is None else weights * self._given.counts
+        answers = Answers(self.codes[:1], self.pairs.answers.sizes, whole)
+        return attrs.evolve(self.pairs, answers=answers, design=None, frequencies=frequencies)
 
     @cached_property
     def selection(self) -> Selection | None:
         weights = self._given.weights
         if weights is None:
             return None
-        return Selection.of(self.codes[0], self.basis.item_counts, weights)
+        return Selection.of(self.codes[0], self.population.item_counts, weights)
 
     @cached_property
     def roster(self) -> Roster:
@@ -173,7 +186,7 @@ class Cohort:
         self, codes: Array, roster: Roster, draws: int, rng: Rng, completions: int = 0
     ) -> QuestionnaireDraws:
         """Given one sample, (items, rows), whose weights are scaled to its effective size."""
-        counts = np.ones(roster.rows) if roster.frequencies is None else roster.frequencies
+        counts = roster.counts
         weights = roster.weights if completions else self.sampling_weights(codes, roster)
         if weights is not None:
             weights = counts * weights * (counts @ weights) / (counts @ weights**2)
@@ -200,17 +213,37 @@ class Cohort:
 
     # Replicates.
 
+    @cached_property
+    def rarest(self) -> Array:
+        """How many gave each item's rarest answer."""
+        counts = [own[own > 0] for own in self.basis.item_counts if own.any()]
+        return self.n * np.array([own.min() / own.sum() for own in counts] or [1.0])
+
     @property
     def settled_size(self) -> int:
         """How many respondents a replicate needs, however many the sample has."""
-        shares = [own[own > 0].min() / own.sum() for own in self.basis.item_counts if own.any()]
         overlap = self.pairs.n[self.tested].min(initial=self.n) / self.n
-        needed = max(_RAREST / min(shares, default=1), _SMALLEST_PAIR / overlap)
+        needed = max(_RAREST * self.n / self.rarest.min(), _SMALLEST_PAIR / overlap)
         return int(np.clip(needed, _SETTLED, _LARGEST_REPLICATE))
 
     @cached_property
+    def replicate_share(self) -> float:
+        """The share of the respondents that a replicate has."""
+        share, clusters = self.settled_size / self.n, self.roster.clusters
+        if clusters is not None:
+            share = max(share, _FEWEST_CLUSTERS / (clusters.max() + 1))
+        return share if share < 0.5 else 1.0
+
+    @cached_property
     def replicate_roster(self) -> Roster:
-        return self.roster.of_size(self.settled_size)
+        """With room for the rows that selection will blank."""
+        roster = (
+            self.roster if self.replicate_share == 1 else self.roster.resized(self.replicate_share)
+        )
+        if self.selection is None:
+            return roster.resized(1)
+        rarity = self.selection.rarity(self.codes[0])
+        return roster.resized(float(np.average(rarity, weights=self.roster.counts)))
 
     @cached_property
     def _between(self) -> Array | None:
@@ -219,13 +252,8 @@ class Cohort:
             return None
         strata = np.empty(roster.clusters.max() + 1, np.intp)
         strata[roster.clusters] = design.strata[design.clusters[self._rows]]
-        counts = np.ones(roster.rows) if roster.frequencies is None else roster.frequencies
-        unweighted = attrs.evolve(
-            self.basis, answers=Answers(self.codes[:1], self.basis.answers.sizes, counts)
-        )
-        return between_clusters(
-            self.codes[0], unweighted.item_counts, counts, roster.clusters, strata
-        )
+        margins = self.basis.counted.item_counts
+        return between_clusters(self.codes[0], margins, roster.counts, roster.clusters, strata)
 
     def draw(self, theta: Array, rng: Rng) -> Array:
         """A replicate for each row of `theta`: (samples, items, rows)."""
@@ -242,7 +270,7 @@ class Cohort:
     def effective_tables(self) -> Iterator[tuple[Array, Array]]:
         """The tested pairs' tables, shrunk to the size at which they vary as counts would."""
         effect = self._design_effect
-        for at, tables in self.basis.tables(self.tested):
+        for at, tables in self.population.tables(self.tested):
             if self.pairs.design is not None:
                 size = self._respondents[at] / effect
                 tables = tables * (size / tables.sum(axis=(1, 2)))[:, None, None]
@@ -250,7 +278,7 @@ class Cohort:
 
     @cached_property
     def _respondents(self) -> Array:
-        return self.basis.n[self.tested]
+        return self.population.n[self.tested]
 
     @cached_property
     def _design_effect(self) -> float:
@@ -267,7 +295,8 @@ class Cohort:
                 answers = Answers(sample[0], self.pairs.answers.sizes, sample[1])
                 for _, tables in answers.tables(*self.tested_items):
                     totals[k] += fit_counts(self.pairs.copula, tables)[0].distance.sum()
-        return float(totals[0] / totals[1]) if totals.all() else 1.0
+        size = self.replicate_share * self.n / roster.rows
+        return float(size * totals[0] / totals[1]) if totals.all() else 1.0
 
     def answers_to(self, latent: Array, rng: Rng) -> Array:
         """g of latent values, (samples, items, rows), with the replicates' gaps as -1."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 import numpy as np
@@ -44,6 +44,13 @@ class SurveyExperiment(Experiment):
 
     The replicates of a large sample have fewer rows than it has.
     """
+
+    suited: ClassVar = {
+        "functional": ("QuestionnaireMisfit",),
+        "evaluation": ("LargeSample", "Simulation"),
+        "calibration": ("FittedOrPosterior", "FittedNull", "PosteriorPredictive"),
+        "combination": ("StepDown", "Largest"),
+    }
 
     null: QuestionnaireNull
     observability: Questionnaire
@@ -101,7 +108,9 @@ class SurveyExperiment(Experiment):
         if any(cohort.roster.clusters is not None for cohort in self.cohorts):
             remedy = "Test a random sample of the clusters."
             require_at_most(self.n, MAX_RESPONDENTS, "respondents in clusters", remedy)
-        if isinstance(test.evaluation, Simulation) and self._replicate_rows < self.n:
+        if isinstance(test.evaluation, Simulation) and any(
+            c.replicate_share < 1 for c in self.cohorts
+        ):
             raise CompositionError(
                 f"Simulation() would draw thousands of posteriors of {self.n:,} respondents. At "
                 "that size, use LargeSample() with Shift(), or test a sample of the respondents."

@@ -62,7 +62,7 @@ class PairMisfits:
             values[:, :, at] = (totals * found).transpose(0, 2, 1)
         if samples.sampling is not None:
             values /= self.design_effects(samples)[..., None]
-        if samples.roster.n > self.cohort.replicate_roster.n:
+        if samples.roster is self.cohort.roster and self.cohort.replicate_share < 1:
             own, replicates = self._null_means
             values = replicates + (values - own) * np.sqrt(replicates / own)
         return values
@@ -85,7 +85,10 @@ class PairMisfits:
 
     @cached_property
     def _gauges(self) -> tuple[tuple[Array, Array], list[Array]]:
-        """Some pairs, and for each λ at its fitted table with one more respondent in a cell."""
+        """Some pairs, and for each λ at its fitted table with one more respondent in a cell.
+
+        A fit that knew the rows' own weights would make the heavy ones look ordinary.
+        """
         x, y = self.cohort.tested_items
         sizes = self.cohort.pairs.answers.sizes
         step = -(-int(sizes[x] @ sizes[y]) // _GAUGED_CELLS)
@@ -107,8 +110,8 @@ class PairMisfits:
         means = np.zeros((2, self.outputs, len(cohort.tested)))
         weights = cohort.sampling_weights(cohort.codes[0], cohort.roster)
         efficiency = 1 if weights is None else weights.mean() ** 2 / np.mean(weights**2)
-        shares = efficiency * np.array([1, cohort.replicate_roster.n / cohort.n])
-        for at, tables in cohort.basis.tables(cohort.tested):
+        shares = efficiency * np.array([1, cohort.replicate_share])
+        for at, tables in cohort.population.tables(cohort.tested):
             cells = fit_counts(cohort.pairs.copula, tables)[0].cells.reshape(len(at), -1)
             cells /= cells.sum(axis=1, keepdims=True)
             step = int(np.clip(_CELLS_AT_ONCE // cells.size, 1, _SETTLING_DRAWS))

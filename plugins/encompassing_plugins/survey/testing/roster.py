@@ -9,9 +9,6 @@ from encompassing.arrays import Array
 from encompassing.execution.compiled import kernel
 from encompassing.execution.seeds import stream
 
-#: With fewer clusters than this, a smaller sample would be another design.
-_FEWEST_CLUSTERS = 200
-
 
 @attrs.frozen(eq=False)
 class Roster:
@@ -33,17 +30,21 @@ class Roster:
     def n(self) -> int:
         return self.rows if self.frequencies is None else int(self.frequencies.sum())
 
-    def of_size(self, most: int) -> Self:
-        """One row a respondent: all of them, or about `most` at random, in whole clusters."""
-        share, rng = most / self.n, stream(0)
-        counts = np.ones(self.rows, np.int64) if self.frequencies is None else self.frequencies
-        if share < 0.5 and self.clusters is None:
-            counts = rng.binomial(counts, share)
-        elif share < 0.5 and self.clusters is not None:
-            share = max(share, _FEWEST_CLUSTERS / (self.clusters.max() + 1))
-            counts = counts * (rng.random(self.clusters.max() + 1) < share)[self.clusters]
-        if self.frequencies is None and counts.all():
+    @property
+    def counts(self) -> Array:
+        return np.ones(self.rows, np.int64) if self.frequencies is None else self.frequencies
+
+    def resized(self, factor: float) -> Self:
+        """One row for each of about `factor` times the respondents. Clusters are dropped whole."""
+        if factor == 1 and self.frequencies is None:
             return self
+        rng = stream(0)
+        if factor >= 1:
+            counts = (factor * self.counts + rng.random(self.rows)).astype(np.int64)
+        elif self.clusters is None:
+            counts = rng.binomial(self.counts, factor)
+        else:
+            counts = self.counts * (rng.random(self.clusters.max() + 1) < factor)[self.clusters]
         rows = np.repeat(np.arange(self.rows), counts)
         return attrs.evolve(
             self,

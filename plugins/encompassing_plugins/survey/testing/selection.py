@@ -13,7 +13,7 @@ from encompassing.arrays import Array, Rng
 from encompassing_plugins.survey.testing.normal_scores import category_scores
 
 #: The F statistic from which weights are taken to depend on the answers.
-_EVIDENCE = 3.0
+_EVIDENCE = 2.5
 _MOST_ROWS = 20_000
 
 
@@ -21,7 +21,7 @@ _MOST_ROWS = 20_000
 class Selection:
     """The chance that a respondent with given answers is in the sample, relative to most others."""
 
-    #: What each answer adds to a row's level, and to its extremity: (2, items, categories + 1).
+    #: What an answer adds to a row's level, spread and ends of scales: (items, categories + 1, 3).
     terms: Array
     #: The regression of the logarithm of a weight on those, and the range of its values.
     coefficients: Array
@@ -36,13 +36,14 @@ class Selection:
         scores = category_scores(counts)[1][..., 0]
         own = np.take_along_axis(scores, codes.astype(np.intp), axis=1)
         loadings = np.linalg.eigh(own @ own.T)[1][:, -1:]
-        terms = np.stack([scores * loadings, scores**2]).astype(np.float32)
+        ends = (scores == scores.min(axis=1)[:, None]) | (scores == scores.max(axis=1)[:, None])
+        terms = np.stack([scores * loadings, scores**2, ends], axis=2).astype(np.float32)
         features = _features(terms, codes)
         coefficients = np.linalg.lstsq(features, logs)[0]
         fitted, k = features @ coefficients, len(coefficients)
         if fitted.var() * (len(logs) - k) <= _EVIDENCE * (k - 1) * np.var(logs - fitted) + 1e-9:
             return None
-        return cls(terms, coefficients, *np.quantile(fitted, (0.25, 0.995)))
+        return cls(terms, coefficients, *np.quantile(fitted, (0.25, 1)))
 
     def rarity(self, codes: Array) -> Array:
         """One over the chance: (..., rows), for `codes` of (..., items, rows)."""
@@ -56,8 +57,7 @@ class Selection:
 
 
 def _features(terms: Array, codes: Array) -> Array:
-    sums = np.zeros((*codes.shape[:-2], codes.shape[-1], 2), np.float32)
-    for item in range(codes.shape[-2]):
-        sums += terms[:, item].T.take(codes[..., item, :], axis=0)
-    level, extremity = sums[..., 0], sums[..., 1]
-    return np.stack([np.ones_like(level), level, level**2, extremity, extremity**2], axis=-1)
+    sums = np.zeros((*codes.shape[:-2], codes.shape[-1], 3), np.float32)
+    for item, own in enumerate(terms):
+        sums += own.take(codes[..., item, :], axis=0)
+    return np.concatenate([np.ones_like(sums[..., :1]), sums, sums**2], axis=-1)

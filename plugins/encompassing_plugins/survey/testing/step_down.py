@@ -1,7 +1,7 @@
 """P-values for the whole questionnaire, its groups, items and pairs, from one set of replicates."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import Experiment
 from encompassing.procedure.combinations import Combination, Verdict, reaches, tail_probability
 from encompassing.procedure.evaluation import Statistics
+from encompassing_plugins.survey.testing.cohort import Cohort
 from encompassing_plugins.survey.testing.experiment import require_survey
 from encompassing_plugins.survey.testing.findings import Findings
 from encompassing_plugins.survey.testing.labels import Labels
@@ -62,6 +63,7 @@ class StepDown(Combination):
         layout = Layout.of(self.labels, survey.null.dimensions, len(survey.cohorts))
         later = (block.values.astype(np.float32) for block in blocks)
         held = _first(itertools.chain([observed[None].astype(np.float32)], later))
+        held[0] -= _allowance(self.labels, survey.cohorts) * held[1:].std(axis=0)
         scorer = Scorer.of(layout, held)
         own = scorer(held[:1])
         order = np.argsort(own.pairs[0])
@@ -92,6 +94,17 @@ class StepDown(Combination):
         )
         pvalue = tail_probability(largest[0], largest[1:])
         return Verdict(float(largest[0]), pvalue, largest[1:], details=findings)
+
+
+def _allowance(labels: Labels, cohorts: Sequence[Cohort]) -> Array:
+    """By how many standard deviations each output may exceed its replicates' under the null.
+
+    A small group's fitted null gives replicates that fit a little too well. One group can bear
+    that, but it adds up over many. The bound is measured, on groups of 10 to 100.
+    """
+    rarest = np.array([np.median(cohort.rarest) for cohort in cohorts])
+    bounds = 0.25 / (rarest + 0.7) * (1 - 1 / np.sqrt(len(np.unique(labels.group))))
+    return np.where(labels.pair < 0, 0, bounds[labels.group])
 
 
 def _first(blocks: Iterator[Array]) -> Array:
