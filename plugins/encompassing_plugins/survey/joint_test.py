@@ -72,4 +72,6 @@ def survey_test(
     else:
         result = test.run(experiment, **run)
     assert isinstance(result, SurveyResult)
-    return attrs.evolve(result, asked_scales=scales, asked_factors=factors, method=method)
+    return attrs.evolve(
+        result, asked_scales=scales, asked_factors=factors, method=method, n_jobs=n_jobs
+    )

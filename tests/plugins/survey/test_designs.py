@@ -61,9 +61,11 @@ def test_replicates_undersample_whom_the_design_does_and_weigh_them_back():
     data, options = design(default_rng(4))
     (cohort,) = run(data, options, n_resamples=1).cohorts
     drawn = cohort.draw(np.tile(cohort.theta, (200, 1)), default_rng(5))
-    weights = cohort.sampling_weights(drawn, cohort.roster) * (drawn[:, 0] >= 0)
+    weights = cohort.sampling_weights(drawn, cohort.replicate_roster) * (drawn[:, 0] >= 0)
     extreme = np.isin(drawn, (0, 4)).mean(axis=1)
-    population = np.average(surveys.extremity(data), weights=options["weights"])
+    rarity = cohort.selection.rarity(cohort.codes[0])
+    population = np.average(surveys.extremity(data), weights=rarity)
+    assert np.corrcoef(np.log(rarity), np.log(options["weights"]))[0, 1] > 0.99
     assert np.average(extreme, weights=weights) == pytest.approx(population, abs=0.01)
     assert extreme[weights > 0].mean() == pytest.approx(surveys.extremity(data).mean(), abs=0.02)
 

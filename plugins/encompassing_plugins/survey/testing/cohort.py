@@ -147,7 +147,7 @@ class Cohort:
         the rest is noise, which the replicates add again."""
         if self._given.weights is None:
             return self.population
-        return self._pairs(self.selection and self.selection.rarity(self.codes[0]))
+        return self._pairs(self.selection.rarity(self.codes[0]) if self.selection else None)
 
     def _pairs(self, weights: Array | None) -> Pairs:
         frequencies = self._given.frequencies

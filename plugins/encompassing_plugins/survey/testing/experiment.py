@@ -28,6 +28,9 @@ from encompassing_plugins.survey.testing.roster import Roster
 if TYPE_CHECKING:
     from encompassing_plugins.survey.testing.questionnaire import Questionnaire
 
+#: The plain map, in words.
+THRESHOLDS = "cut at thresholds"
+
 
 def require_survey(owner: object, experiment: Experiment) -> SurveyExperiment:
     if not isinstance(experiment, SurveyExperiment):
@@ -99,8 +102,8 @@ class SurveyExperiment(Experiment):
 
     def describe(self) -> str:
         where = " in each group" if self.survey.groups is not None else ""
-        items = f"the {self.null.dimensions} items"
-        return f"that {items} are {self.null.label}, {self.observability.describe()}{where}"
+        g = self.observability.describe()
+        return f"that the {self.null.dimensions} items are {self.null.label}, {g}{where}"
 
     def review(self, test: Any, experiment: Any) -> tuple[str, ...]:
         if (why := self.obstacle()) is not None:
@@ -129,8 +132,14 @@ class SurveyExperiment(Experiment):
         if result.pvalue is not None and not isinstance(result.details, Findings):
             return attrs.evolve(result, notes=notes)
         parts = result.details or Findings.undivided(self.cohorts, None)
+        g = self.observability.describe()
         return SurveyResult.extending(
-            result, notes=notes, survey=self.survey, cohorts=self.cohorts, parts=parts
+            result,
+            notes=notes,
+            survey=self.survey,
+            cohorts=self.cohorts,
+            parts=parts,
+            other_map="" if g == THRESHOLDS else g,
         )
 
     def parts(self, rows: int) -> Iterator[tuple[Cohort, Roster, slice]]:

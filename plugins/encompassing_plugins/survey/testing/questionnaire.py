@@ -15,7 +15,7 @@ from encompassing_plugins.ordinal.testing.discretization import categories
 from encompassing_plugins.survey.estimation.pairs import pairs_by_group
 from encompassing_plugins.survey.model.null import QuestionnaireNull
 from encompassing_plugins.survey.testing.cohort import Cohort
-from encompassing_plugins.survey.testing.experiment import SurveyExperiment
+from encompassing_plugins.survey.testing.experiment import THRESHOLDS, SurveyExperiment
 
 
 @attrs.frozen
@@ -34,7 +34,7 @@ class Questionnaire(ObservabilityMap):
     @stands_in_for("observe")
     def describe(self) -> str:
         """g in words, to follow the null's label."""
-        return "cut at thresholds"
+        return THRESHOLDS
 
     def experiment(self, null: NullModel, data: Any) -> SurveyExperiment:
         survey = Survey.of(data)

@@ -14,6 +14,8 @@ from encompassing_plugins.survey.testing.normal_scores import category_scores
 
 #: The F statistic from which weights are taken to depend on the answers.
 _EVIDENCE = 2.5
+#: Replicates modelled on the whole dependence would follow the luck of the heaviest rows.
+_TRUSTED = 0.8
 _MOST_ROWS = 20_000
 
 
@@ -43,7 +45,7 @@ class Selection:
         fitted, k = features @ coefficients, len(coefficients)
         if fitted.var() * (len(logs) - k) <= _EVIDENCE * (k - 1) * np.var(logs - fitted) + 1e-9:
             return None
-        return cls(terms, coefficients, *np.quantile(fitted, (0.25, 1)))
+        return cls(terms, _TRUSTED * coefficients, *np.quantile(_TRUSTED * fitted, (0.25, 1)))
 
     def rarity(self, codes: Array) -> Array:
         """One over the chance: (..., rows), for `codes` of (..., items, rows)."""
