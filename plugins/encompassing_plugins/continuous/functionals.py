@@ -16,6 +16,7 @@ from encompassing.experiments.experiment import Experiment, FiniteExperiment
 from encompassing.laws.atoms import Atoms
 from encompassing.validation import as_tuple, is_whole, satisfies
 from encompassing_plugins.continuous.experiment import NormalExperiment
+from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
 from encompassing_plugins.regression.intervals.misfit import unsuited
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ class Moments(Functional):
     def review(self, test: EncompassingTest, experiment: Experiment) -> Iterable[str]:
         if isinstance(experiment, FiniteExperiment):
             raise unsuited(self, test, "values of X, and here a sample is reduced to counts")
+        if isinstance(experiment, IntervalExperiment):
+            raise unsuited(self, test, "values of X, and here a sample holds intervals")
         return ()
 
     def __call__(self, psi: Atoms, experiment: Experiment) -> Array:
