@@ -75,6 +75,7 @@ def test_rows_entered_twice(saved):
     assert as_survey(twice.assign(id=range(440)), id_column="id")
     assert read_survey(saved(once.assign(id=np.arange(400) % 100)))
     assert as_survey(FRAME.rename(columns={"q1": "PID"}))
+    assert read_survey(saved(pd.concat([once, once[["q1", "id"]][::10]])))  # abandoned starts
     assert as_survey(twice, id_column="id", group=[1] * 400 + [2] * 40)
 
 

@@ -114,7 +114,19 @@ def _alike(
 ) -> bool:
     """Whether the paired rows share more answers than strangers among `rows` do."""
     one, other = np.random.default_rng(0).choice(rows, (2, _STRANGERS))
-    strangers = (codes[:, one] == codes[:, other]).sum(axis=0)[one != other]
-    paired = (codes[:, first] == codes[:, second]).sum(axis=0)
+    strangers = _agreement(codes[:, one[one != other]], codes[:, other[one != other]], 1)
+    # A start that was abandoned is no second set of answers.
+    enough = np.median((codes[:, one] >= 0).sum(axis=0)) / 2
+    paired = _agreement(codes[:, first], codes[:, second], enough)
+    if not paired.size or not strangers.size:
+        return False
     error = strangers.std() * np.sqrt(1 / len(paired) + 1 / len(strangers))
     return bool(paired.mean() - strangers.mean() > _SURE * error)
+
+
+def _agreement(one: NDArray[np.int8], other: NDArray[np.int8], least: float) -> NDArray[np.float64]:
+    """The share of equal answers in each pair of rows that has at `least` so many to compare."""
+    both = (np.minimum(one, other) >= 0).sum(axis=0)
+    equal = ((one == other) & (one >= 0)).sum(axis=0)
+    shares: NDArray[np.float64] = equal[both >= least] / both[both >= least]
+    return shares
