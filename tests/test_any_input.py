@@ -1,8 +1,8 @@
-"""Whatever a public function is given, it answers or refuses, and gives no NaN p-value."""
+"""Whatever a public function is given, it answers or refuses. It never refuses valid input."""
 
 import json
 import warnings
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pytest
@@ -45,6 +45,30 @@ junk = st.recursive(
 )
 
 
+@st.composite
+def clean_surveys(draw):
+    """Answers of a plain one-factor questionnaire, a few of them missing."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**30)))
+    n, items, size = draw(st.integers(80, 200)), draw(st.integers(3, 5)), draw(st.integers(3, 6))
+    latent = rng.standard_normal((n, items)) + rng.standard_normal((n, 1))
+    codes = 1.0 + np.searchsorted(np.linspace(-1.2, 1.2, size - 1), latent)
+    return np.where(rng.random(codes.shape) < draw(st.sampled_from([0, 0.05])), np.nan, codes)
+
+
+@st.composite
+def clean_times(draw):
+    """Positive values on any scale, rounded or not."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**30)))
+    values = rng.gamma(draw(st.floats(1, 20)), size=draw(st.integers(20, 80))) + 0.1
+    return values.round(draw(st.sampled_from([1, 12]))) * 10.0 ** draw(st.integers(-6, 6))
+
+
+def refused_only_if_invalid(table):
+    """A table is valid when both answers vary."""
+    varies = min(table.any(axis=0).sum(), table.any(axis=1).sum()) > 1
+    return nullcontext() if varies else pytest.raises(enc.DataError)
+
+
 def check(result):
     assert result.reason if result.pvalue is None else 0 < result.pvalue <= 1
     assert "nan" not in str(result).lower().split()
@@ -54,14 +78,14 @@ def check(result):
 @settings(max_examples=150)
 @given(tables, st.sampled_from(["default", "paper"]))
 def test_polychoric_test(table, preset):
-    with suppress(enc.EncompassingError):
+    with refused_only_if_invalid(table):
         check(enc.polychoric_test(table, preset, **RUN))
 
 
 @settings(max_examples=150)
 @given(tables, st.sampled_from(["two-step", "ml"]))
 def test_polychoric(table, method):
-    with suppress(enc.EncompassingError):
+    with refused_only_if_invalid(table):
         fit = enc.polychoric(table, method)
         assert -1 <= fit.rho <= 1
         assert all(error is None or error > 0 for error in (fit.se, fit.se_empirical))
@@ -69,7 +93,7 @@ def test_polychoric(table, method):
 
 @given(tables)
 def test_compare_copulas(table):
-    with suppress(enc.EncompassingError):
+    with refused_only_if_invalid(table):
         comparison = enc.compare_copulas(table, **RUN)
         assert comparison.rho.between(-1, 1).all()
         assert enc.describe_comparison(comparison)
@@ -109,6 +133,21 @@ def test_lifetime_test(time, censored, family):
     event = [not censored >> k & 1 for k in range(len(time))]
     with suppress(enc.EncompassingError):
         check(enc.lifetime_test(time, event, family, **RUN))
+
+
+@settings(max_examples=12)
+@given(clean_surveys(), st.booleans())
+def test_a_clean_survey_is_tested(data, grouped):
+    result = enc.survey_test(data, np.arange(len(data)) % 2 if grouped else None, **RUN)
+    assert 0 < result.pvalue <= 1
+    assert result.pairs.rho.notna().all()
+    assert enc.polychoric_matrix(data).rho.shape == (data.shape[1],) * 2
+
+
+@given(clean_times(), st.sampled_from(["exponential", "weibull"]))
+def test_a_clean_sample_is_tested(x, family):
+    assert 0 < enc.normality_test(x, **RUN).pvalue <= 1
+    assert 0 < enc.lifetime_test(x, np.arange(len(x)) % 4 > 0, family, **RUN).pvalue <= 1
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ import encompassing as enc
 from encompassing.conformance.overrides import is_honoured
 from tests.plugins.built_ins import AREAS, SETTINGS, checks_in
 
+pytestmark = pytest.mark.usefixtures("rough_chances")
+
 RUN = {"n_resamples": 3, "rng": 0, "n_jobs": 1}
 SIGN, TABLE = AREAS["binary"].SIGN, AREAS["ordinal"].TABLE
 EXACT = {"evaluation": enc.Exact(), "calibration": enc.Enumerated()}
@@ -49,7 +51,11 @@ def uses(role, name, kind, test, data):
     """Functions of the overriding part, of which at least one needs the method."""
 
     def running(test, data, changes):
-        return lambda part: str(attrs.evolve(test, **changes | {role: part}).run(data, **RUN))
+        def use(part):
+            result = attrs.evolve(test, **changes | {role: part}).run(data, **RUN)
+            return result.conclusion(), result.experiment.describe()
+
+        return use
 
     for (owner, method), use in OTHER_USES.items():
         if issubclass(kind, owner) and method == name:

@@ -57,3 +57,12 @@ SETTINGS = [
         )
     ],
 ]
+
+
+def compared(copula, test, table):
+    frame = enc.compare_copulas(table, [copula, enc.GaussianCopula(2)], n_resamples=1, n_jobs=1)
+    enc.describe_comparison(frame)
+
+
+COMPARED = "correlations family named_parameters remark reported_correlations title"
+OTHER_USES = {(enc.Copula, name): compared for name in COMPARED.split()}
