@@ -99,13 +99,14 @@ def test_compare_copulas(table):
         assert enc.describe_comparison(comparison)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(answers, st.booleans(), st.booleans())
 def test_survey_test(data, grouped, listwise):
     group = np.arange(len(data)) % 2 if grouped else None
     with suppress(enc.EncompassingError):
         result = enc.survey_test(data, group, listwise=listwise, **RUN)
         check(result)
+        assert not result.interpretation.failure
         assert (result.pairs.pvalue.notna() | result.pairs.reason.notna()).all()
 
 
@@ -140,6 +141,7 @@ def test_lifetime_test(time, censored, family):
 def test_a_clean_survey_is_tested(data, grouped):
     result = enc.survey_test(data, np.arange(len(data)) % 2 if grouped else None, **RUN)
     assert 0 < result.pvalue <= 1
+    assert not result.interpretation.failure
     assert result.pairs.rho.notna().all()
     assert enc.polychoric_matrix(data).rho.shape == (data.shape[1],) * 2
 

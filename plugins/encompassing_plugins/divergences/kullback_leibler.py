@@ -9,7 +9,7 @@ from encompassing.arrays import Array
 from encompassing.laws.univariate import UnivariateLaw, common_grid
 from encompassing.validation import instance_of
 from encompassing_plugins.divergences.densities import DensityDivergence
-from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered
+from encompassing_plugins.divergences.histograms import bin_shares, equal_count_edges, ordered
 
 _NEGLIGIBLE = 1e-18
 

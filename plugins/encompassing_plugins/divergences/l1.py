@@ -6,7 +6,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.laws.univariate import UnivariateLaw, common_grid
 from encompassing_plugins.divergences.densities import DensityDivergence
-from encompassing_plugins.divergences.partition import bin_shares, equal_count_edges, ordered
+from encompassing_plugins.divergences.histograms import bin_shares, equal_count_edges, ordered
 
 
 @attrs.frozen

@@ -8,7 +8,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.components.divergence import Divergence
 from encompassing.laws.univariate import UnivariateLaw, common_grid
-from encompassing_plugins.divergences.partition import ordered
+from encompassing_plugins.divergences.histograms import ordered
 
 
 @attrs.frozen

@@ -25,7 +25,11 @@ def expected_variance(density: TableDensity, point: Array) -> float:
 def observed_variance(density: TableDensity, point: Array) -> float:
     """The same from the observed information."""
     hessian = np.stack([_hessian_row(density, point, row) for row in range(len(point))])
-    return float(np.linalg.inv(-hessian)[0, 0])
+    try:
+        return float(np.linalg.inv(-hessian)[0, 0])
+    except np.linalg.LinAlgError:
+        # Counts that are ten powers of ten apart leave a rare category's curvature to rounding.
+        return np.nan
 
 
 def _hessian_row(density: TableDensity, point: Array, row: int) -> Array:
