@@ -144,7 +144,7 @@ def dead_end(name, changed):
 
 
 @pytest.mark.usefixtures("rough_chances")
-@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", MODELS)
 def test_every_refusal_leads_to_a_run(name):
     chance = random.Random(0)

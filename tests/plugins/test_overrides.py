@@ -7,6 +7,7 @@ import attrs
 import pytest
 
 import encompassing as enc
+from encompassing.conformance import ConformanceError, checks
 from encompassing.conformance.overrides import is_honoured
 from tests.plugins.built_ins import AREAS, SETTINGS, checks_in
 
@@ -115,3 +116,30 @@ def test_so_is_a_samplers(sampler):
         attrs.evolve(test, observability=enc.Discretization(sampler=part)).run(data, **RUN)
 
     assert is_honoured(sampler, "__call__", run)
+
+
+@pytest.mark.parametrize("name", public_members(enc.ScaledBeta))
+def test_so_is_a_priors(name):
+    test, data = composed(TABLE["null"], TABLE)
+
+    def run(prior):
+        null = type("Own", (enc.GaussianCopula,), {"priors": (prior,)})()
+        attrs.evolve(test, null=null).run(data, **RUN)
+
+    assert is_honoured(enc.ScaledBeta(-1, 1), name, run)
+
+
+@attrs.frozen
+class Deaf(enc.ObservabilityMap):
+    def observe(self, latent):
+        raise NotImplementedError
+
+    def experiment(self, null, data):
+        return enc.Discretization().experiment(null, data)
+
+
+def test_conformance_catches_an_observe_that_is_ignored():
+    found = checks(Deaf(), null=TABLE["null"], data=TABLE["data"])
+    (check,) = (each for each in found if "override" in each.name)
+    with pytest.raises(ConformanceError, match=r"observe\(\) was never called"):
+        check()
