@@ -81,6 +81,7 @@ from encompassing_plugins.survey.testing.calibration import FittedOrPosterior as
 from encompassing_plugins.survey.testing.misfit import QuestionnaireMisfit as QuestionnaireMisfit
 from encompassing_plugins.survey.testing.questionnaire import Questionnaire as Questionnaire
 from encompassing_plugins.survey.testing.step_down import StepDown as StepDown
+from encompassing_plugins.survey.testing.styled import ResponseStyles as ResponseStyles
 
 __version__: str
 

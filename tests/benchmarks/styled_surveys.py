@@ -44,6 +44,8 @@ class Design:
     turned: bool = False
     sigma: float = 0.0
     random: float = 0.0
+    #: Whether random answers are bunched in the middle of the scale, not spread evenly.
+    middling: bool = False
     straight: float = 0.0
     #: The chance that a straight-liner's answer is a random one.
     slips: float = 0.0
@@ -75,6 +77,8 @@ class Design:
         careless = kind < self.random + self.straight
         at_random = (kind < self.random)[:, None] | (rng.random((n, p)) < self.slips)
         places = np.where(at_random, rng.random((n, p)), rng.random((n, 1)))
+        if self.middling:
+            places = np.where(at_random, rng.beta(2.5, 2.5, (n, p)), places)
         answers[careless] = 1 + np.floor(places * sizes)[careless]
         if self.turned:
             answers = np.where(reverse, sizes + 1 - answers, answers)

@@ -1,6 +1,7 @@
 """What the correction for response styles achieves, and that it does no harm.
 
-python -m tests.benchmarks.styles styled|untuned|clean|skewed [SURVEYS] [PART OF A DESIGN'S NAME]
+python -m tests.benchmarks.styles styled|others|clean|skewed [SURVEYS] [PART OF A DESIGN'S NAME]
+python -m tests.benchmarks.styles level [SURVEYS] [PART OF A DESIGN'S NAME]     of ResponseStyles
 python -m tests.benchmarks.styles file FILE ITEMS     what it finds in a real file, and how quickly
 python -m tests.benchmarks.styles time RESPONDENTS ITEMS
 """
@@ -20,8 +21,8 @@ from tests.benchmarks.styled_surveys import CLEAN, FOUR_FACTORS, SKEWED, STYLED,
 _BIG_FIVE = Design(items=25, factors=5, loadings=(0.5, 0.8), sizes=(6,), reverse_every=3)
 _SHORT = Design(items=12, factors=2, loadings=(0.65, 0.85), random=0.1, straight=0.05, sigma=0.3)
 
-#: These played no part in choosing the method or its constants.
-UNTUNED = {
+#: These played no part in choosing the method or its constants, but for the last two.
+OTHERS = {
     "5 factors, six-point, agreeing": evolve(
         _BIG_FIVE, thresholds="agreeing", sigma=0.3, random=0.06, straight=0.02
     ),
@@ -33,6 +34,7 @@ UNTUNED = {
     "already turned": evolve(_SHORT, items=16, turned=True, reverse_every=3),
     "30% careless, σ 0.5": evolve(_SHORT, items=20, random=0.2, straight=0.1, sigma=0.5),
     "24 binary": Design(items=24, factors=2, sizes=(2,), random=0.1, straight=0.05),
+    "random answers near the middle": evolve(_SHORT, items=20, middling=True),
 }
 ACQUIESCENT = {
     f"acquiescence {size}, {name}": evolve(design, n=1_000, acquiescence=size)
@@ -47,14 +49,28 @@ def at_sizes(designs, *sizes):
 
 STUDIES = {
     "styled": at_sizes(STYLED, 400, 2_000),
-    "untuned": at_sizes(UNTUNED, 400, 2_000),
+    "others": at_sizes(OTHERS, 400, 2_000),
     "clean": at_sizes(CLEAN, 70, 150, 400, 2_000) | ACQUIESCENT,
     "skewed": SKEWED,
+}
+TESTED = {
+    "null: extremity, 8 items, n 500": Design(n=500, items=8, sigma=0.35),
+    "null: 15% at random, 8 items, n 500": Design(n=500, items=8, random=0.15),
+    "null: all three styles, 12 items, n 1,000": evolve(_SHORT, n=1_000),
+    "null: turned, mixed lengths, 5% missing, n 600": evolve(
+        _SHORT, n=600, items=10, sizes=(5, 5, 4), turned=True, missing=0.05, thresholds="agreeing"
+    ),
+    "power: Gamma(4) trait and extremity, n 500": Design(n=500, items=8, sigma=0.35, gamma=4),
 }
 COLUMNS = (
     "error of abs ρ: usual", "corrected", "RMSE: usual", "corrected", "coverage", "AUC",
     "attentive flagged", "a style entered", "σ", "careless", "skewness left", "its bound above 0",
 )  # fmt: skip
+
+
+def coded(answers):
+    """In a small sample, an end code beside an unchosen one can look like no answer."""
+    return enc.as_survey(answers, keep=list(range(1, 8)))
 
 
 def auc(scores, positive):
@@ -65,8 +81,7 @@ def auc(scores, positive):
 
 def outcome(design, rng):
     sample = design(rng)
-    # In a small sample, an end code beside an unchosen one can look like no answer.
-    styles = enc.response_styles(sample.answers, keep=list(range(1, max(design.sizes) + 1)))
+    styles = enc.response_styles(coded(sample.answers), n_jobs=1)
     (usual,), (corrected,) = styles.usual, styles.estimates
     truth = sample.rho[usual.pairs.indices]
     errors = [(each.rho - truth) * np.sign(truth) for each in (usual, corrected)]
@@ -96,6 +111,36 @@ def study(name, surveys="100", part=""):
             print(f"| {title} | {surveys} | {means} |", flush=True)
 
 
+def styles_test(answers, n_resamples, rng):
+    survey = coded(answers)
+    test = enc.EncompassingTest(
+        null=enc.MultivariateGaussian(len(survey.items)),
+        alternative=enc.BayesianBootstrap(),
+        observability=enc.ResponseStyles(),
+        bptv=enc.ManifestExpectation(),
+        functional=enc.QuestionnaireMisfit(),
+        divergence=enc.Shift(),
+        evaluation=enc.LargeSample(),
+        calibration=enc.FittedOrPosterior(),
+        combination=enc.StepDown(),
+    )
+    return test.run(survey, n_resamples=n_resamples, rng=rng, n_jobs=1)
+
+
+def level(surveys="300", part=""):
+    print("| design | surveys | p ≤ 0.05 | p ≤ 0.2 | p ≤ 0.5 |\n" + "|---" * 5 + "|")
+    for seed, (title, design) in enumerate(TESTED.items()):
+        if part in title:
+            rng = np.random.default_rng(seed)
+            pvalues = [
+                styles_test(design(rng).answers, 59, rng).pvalue for _ in range(int(surveys))
+            ]
+            rates = " | ".join(
+                f"{np.mean(np.less_equal(pvalues, p)):.3f}" for p in (0.05, 0.2, 0.5)
+            )
+            print(f"| {title} | {surveys} | {rates} |", flush=True)
+
+
 def timed(survey):
     enc.response_styles(STYLED["15% at random"](np.random.default_rng(0)).answers).to_dict()
     start = time.process_time()
@@ -110,7 +155,12 @@ def timed(survey):
 if __name__ == "__main__":
     command, *arguments = sys.argv[1:]
     if command == "file":
-        timed(enc.read_survey(arguments[0], items=arguments[1]))
+        timed(survey := enc.read_survey(arguments[0], items=arguments[1]))
+        start = time.process_time()
+        pvalue = styles_test(survey, 999, 0).pvalue
+        print(f"the test of the styles: p = {pvalue:.3f} in {time.process_time() - start:.1f} s")
+    elif command == "level":
+        level(*arguments)
     elif command == "time":
         n, items = map(int, arguments)
         design = evolve(_SHORT, n=n, items=items, factors=max(items // 10, 1), missing=0.02)

@@ -97,7 +97,7 @@ def test_each_class_is_a_law_on_the_rows():
     sizes = np.array([3, 3, 3, 3, 2])
     codes = np.array(list(itertools.product(*map(range, sizes))), np.int8).T
     careless = Careless(codes, sizes, np.array([0, 1, 0, 0, 1], dtype=bool), has_ends=True)
-    assert np.exp(careless.log_likelihoods).sum(axis=1) == pytest.approx(np.ones(4))
+    assert np.exp(careless.log_likelihoods).sum(axis=1) == pytest.approx(np.ones(5))
     attentive = Attentive.of(0.5 + np.eye(5) / 2, 1, [np.arange(k) + 9 for k in sizes], 0.3)
     assert np.exp(attentive.score(codes).log_likelihood).sum() == pytest.approx(1, abs=1e-4)
 

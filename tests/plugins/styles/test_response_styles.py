@@ -71,6 +71,29 @@ def test_clean_data_are_left_alone(n):
     assert not styles.respondents.to_numpy().any()
 
 
+def test_many_small_groups_show_no_misfit_though_their_tables_are_sparse():
+    styles = enc.response_styles(drawn(Design(n=300)).answers, np.arange(300) % 10)
+    assert (styles.explained, styles.remainder.overall.low) == (None, 0)
+
+
+def test_random_answers_near_the_middle_are_found_too():
+    sample = drawn(Design(n=1_000, items=16, random=0.15, middling=True))
+    styles = enc.response_styles(sample.answers)
+    assert "middling" in styles.entered
+    assert abs(mean_error(styles.rho, sample)) < 0.03
+
+
+def test_a_correction_for_drop_off_is_carried_over():
+    sample = drawn(Design(n=1_500, items=6, sigma=0.3, random=0.1))
+    answers = sample.answers.copy()
+    answers[(answers[:, 0] < 4) & (np.arange(1_500) % 4 > 0), 4:] = np.nan
+    styles = enc.response_styles(answers)
+    (estimate,), whole = styles.estimates, enc.response_styles(sample.answers)
+    assert estimate.method == "completed"
+    assert styles.rho.iloc[:4, 4:].to_numpy() == pytest.approx(whole.rho.iloc[:4, 4:], abs=0.08)
+    assert np.isfinite(estimate.se).all()
+
+
 @pytest.mark.parametrize("thresholds", ["central", "floor", "ceiling"])
 def test_a_skewed_trait_is_measured_and_not_corrected(thresholds):
     answers = drawn(Design(n=1_500, gamma=2, thresholds=thresholds)).answers

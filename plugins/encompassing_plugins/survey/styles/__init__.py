@@ -4,5 +4,10 @@ from encompassing.discovery.hooks import hookimpl
 
 
 @hookimpl
+def encompassing_components() -> list[str]:
+    return ["encompassing_plugins.survey.testing.styled:ResponseStyles"]
+
+
+@hookimpl
 def encompassing_functions() -> list[str]:
     return [f"{__name__}.response_styles:response_styles"]

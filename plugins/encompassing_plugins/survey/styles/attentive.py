@@ -75,7 +75,7 @@ class Attentive:
         loadings = principal_axes(matrix, factors).astype("f4")
         return cls(loadings, [bounds[item] for item in range(len(counts))])
 
-    def huddled(self, codes: Array, weights: Array) -> "Attentive":
+    def huddled(self, codes: Array, weights: Array, least_offset: float) -> "Attentive":
         """The law of respondents who all have the same traits: the mean ones of these rows."""
         from scipy.special import ndtr
 
@@ -86,6 +86,9 @@ class Attentive:
             total = (mass / (ndtr(high) - ndtr(low) + 1e-12))[answers] @ weights
             means.append(total / ((answers >= 0) @ weights + 1e-100))
         common = self.loadings @ np.linalg.lstsq(self.loadings, means)[0].astype("f4")
+        common *= max(
+            least_offset * np.linalg.norm(self.loadings) / np.linalg.norm(common + 1e-9), 1
+        )
         own = np.sqrt(1 - np.sum(self.loadings**2, axis=1))
         moved = [(b - mean) / sd for b, mean, sd in zip(self.bounds, common, own, strict=True)]
         return Attentive(np.zeros((len(moved), 1), "f4"), moved)

@@ -1,9 +1,11 @@
 """Respondents who answer without regard to content: at random, or in a straight line.
 
+Random answers may be spread evenly, or be *middling*, with a bell around the scale's middle.
 Items with the same number of answers form a *block*. The block that says most about a respondent
 leads: a straight line is named by its answer there, and may have any answer in the other blocks.
 """
 
+import math
 from functools import cached_property
 
 import attrs
@@ -11,9 +13,9 @@ import numpy as np
 
 from encompassing.arrays import Array
 
-RANDOM, STRAIGHT = "random", "straight-lining"
+RANDOM, MIDDLING, STRAIGHT = "random", "middling", "straight-lining"
 
-#: One who answers at random has chances of their own: Dirichlet, with this weight on each answer.
+#: One who answers at random has chances of their own: Dirichlet, with this mean weight an answer.
 EVENNESS = 8.0
 #: The Beta law of the share of a straight-liner's answers that leave the line.
 SLIPS = (0.15, 3.0)
@@ -52,30 +54,31 @@ class Careless:
 
     @property
     def kinds(self) -> list[str]:
-        return [RANDOM] + [STRAIGHT] * len(self.favourites)
+        return [RANDOM, MIDDLING] + [STRAIGHT] * len(self.favourites)
 
     @cached_property
     def log_likelihoods(self) -> Array:
-        """(classes, rows): at random, then in a line at each of the `favourites`."""
+        """(classes, rows): for each of the `kinds`, with a line at each of the `favourites`."""
         from scipy.special import logsumexp
 
-        lead, *others = self._counts
+        lead, *others = self.counts
         lines = _in_line(lead)[self.favourites]
         for counts in others:
             lines += logsumexp(_in_line(counts), axis=0) - np.log(len(counts))
-        logs = np.vstack([sum(map(_at_random, self._counts)), lines])
+        random = [sum(_at_random(each, kind) for each in self.counts) for kind in self.kinds[:2]]
+        logs = np.vstack([*random, lines])
         return np.where(self.undecidable, -np.inf, logs)
 
     @cached_property
     def undecidable(self) -> Array:
         """The rows that have one end of the scale throughout, where that may be honest."""
-        counts = self._counts[0]
+        counts = self.counts[0]
         constant = np.maximum(counts[0], counts[-1]) == counts.sum(axis=0).clip(min=1)
         return constant & (not self.has_ends)
 
     def keyed(self, weights: Array) -> "Careless":
         """With `has_ends` decided: whether some related items point in opposite directions."""
-        lead, counts = self.blocks[0], self._counts[0]
+        lead, counts = self.blocks[0], self.counts[0]
         if len(lead) < _SHORTEST_LINE:
             return self
         lines = counts.max(axis=0) >= 0.9 * counts.sum(axis=0)
@@ -98,7 +101,7 @@ class Careless:
         lead = self.blocks[0]
         if len(lead) < _SHORTEST_LINE:
             return None
-        counts, size = self._counts[0], self.sizes[lead[0]]
+        counts, size = self.counts[0], self.sizes[lead[0]]
         folded = (counts + counts[::-1])[: size // 2].max(axis=0, initial=0)
         total = counts.sum(axis=0)
         rows = (folded >= 0.9 * total) & (counts.max(axis=0) < 0.9 * total)
@@ -119,7 +122,7 @@ class Careless:
         return np.where(self.turned[block, None] & (codes >= 0), last - codes, codes)
 
     @cached_property
-    def _counts(self) -> list[Array]:
+    def counts(self) -> list[Array]:
         """How often each row gave each answer, in each block: (answers, rows)."""
         found = []
         for block in self.blocks:
@@ -133,9 +136,16 @@ def _rising(start: float, steps: Array) -> Array:
     return np.cumsum(np.log(np.append(1, start + np.arange(steps.max(initial=0)))))[steps]
 
 
-def _at_random(counts: Array) -> Array:
-    total = counts.sum(axis=0)
-    return _rising(EVENNESS, counts).sum(axis=0) - _rising(EVENNESS * len(counts), total)
+def random_chances(size: int, kind: str) -> Array:
+    """Of each answer: even, or for the middling as many heads as `size` - 1 coins would show."""
+    weights = np.array([float(math.comb(size - 1, k)) for k in range(size)]) ** (kind == MIDDLING)
+    return weights / weights.sum()
+
+
+def _at_random(counts: Array, kind: str) -> Array:
+    total = EVENNESS * len(counts)
+    weights = total * random_chances(len(counts), kind)
+    return sum(map(_rising, weights, counts)) - _rising(total, counts.sum(axis=0))
 
 
 def _in_line(counts: Array) -> Array:

@@ -4,7 +4,7 @@ With u standard normal, a threshold at distance d from the middle moves to exp(-
 cells are then a mixture, over quadrature nodes for u, of the ordinary cells of its copula.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -29,6 +29,9 @@ _FURTHEST_MIDDLE = 2.75
 LEAST_CELL = 1e-12
 #: The distances of fits whose cells and slopes alone are needed.
 _UNKNOWN = np.empty(0)
+
+#: Tables with given margins: from "cells" or "slopes", θ and which of the tables, to those values.
+Tables = Callable[[str, Array, Array | slice], Array]
 
 
 def solve_thresholds(margins: Array, sigma: float) -> tuple[Array, Array]:
@@ -70,21 +73,6 @@ def node_thresholds(margins: Array, sigma: float) -> Array:
     return middle[..., None] + np.exp(-sigma * NODES)[:, None] * distances[:, None]
 
 
-class _Mixture(NamedTuple):
-    """Tables' margins at each node: (N, nodes, r) and (N, nodes, c)."""
-
-    copula: Copula
-    rows: Array
-    columns: Array
-
-    def of(self, method: str, theta: Array, which: Array | slice = slice(None)) -> Array:
-        """The mean over the nodes of the copula's "cells" or "slopes"."""
-        sides = (side[which].reshape(-1, side.shape[2]) for side in (self.rows, self.columns))
-        values = getattr(self.copula, method)(theta.repeat(len(NODES), axis=0), *sides)
-        mean = WEIGHTS @ values.reshape(len(theta), len(NODES), -1)
-        return mean.reshape(len(theta), *values.shape[1:])
-
-
 @attrs.frozen
 class ExtremeCopula(Copula):
     """A `latent` copula, as it shows in the table of respondents who differ in extremity."""
@@ -112,10 +100,10 @@ class ExtremeCopula(Copula):
         return self.latent.correlations(theta)
 
     def cells(self, theta: Array, rows: Array, columns: Array) -> Array:
-        return self._mixture(rows, columns).of("cells", theta)
+        return self.tables(rows, columns)("cells", theta, slice(None))
 
     def slopes(self, theta: Array, rows: Array, columns: Array) -> Array:
-        return self._mixture(rows, columns).of("slopes", theta)
+        return self.tables(rows, columns)("slopes", theta, slice(None))
 
     def closest(self, tables: Array, loss: Loss, precise: bool = False) -> tuple[Array, Array]:
         if loss != "kl":
@@ -126,11 +114,11 @@ class ExtremeCopula(Copula):
         at = np.flatnonzero(is_free(free, tables))
         if not at.size:
             return theta, least
-        shares, mixture = tables[at], self._mixture(*margins(tables[at]))
+        shares, mixture = tables[at], self.tables(*margins(tables[at]))
 
         def expand(points: Array, which: Array) -> tuple[Array, Array, Array]:
             cells, slopes = (
-                mixture.of(method, self.from_free(points), which) for method in ("cells", "slopes")
+                mixture(method, self.from_free(points), which) for method in ("cells", "slopes")
             )
             value = np.einsum("nij,nij->n", shares[which], np.log(cells + TINY))
             return value, *scoring(shares[which], cells, slopes)
@@ -141,13 +129,25 @@ class ExtremeCopula(Copula):
         least[at] = np.einsum("nij,nij->n", shares, np.log(shares + TINY)) - peaks.value
         return theta, least.clip(min=0)
 
-    def _mixture(self, rows: Array, columns: Array) -> _Mixture:
-        return _Mixture(self.latent, self._at_nodes(rows), self._at_nodes(columns))
+    def tables(self, rows: Array, columns: Array) -> Tables:
+        """The thresholds are solved once, for any number of θ."""
+        at_nodes = self._at_nodes(rows), self._at_nodes(columns)
+        weights = WEIGHTS if self.sigma else np.ones(1)
+
+        def mean(method: str, theta: Array, which: Array | slice) -> Array:
+            sides = (side[which].reshape(-1, side.shape[2]) for side in at_nodes)
+            values = getattr(self.latent, method)(theta.repeat(len(weights), axis=0), *sides)
+            mixed = weights @ values.reshape(len(theta), len(weights), -1)
+            return mixed.reshape(len(theta), *values.shape[1:])
+
+        return mean
 
     def _at_nodes(self, margins: Array) -> Array:
         from scipy.special import ndtr
 
         size = margins.shape[1]
+        if not self.sigma:
+            return margins[:, None]
         if size < 3 or size in self.unstyled_sizes:
             return margins[:, None].repeat(len(NODES), axis=1)
         # With no gaps in the answers, all the pairs of an item have the same margin.

@@ -10,7 +10,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing_plugins.survey.estimation.pairs import Pairs
 from encompassing_plugins.survey.styles.attentive import Attentive, Scores, count_factors
-from encompassing_plugins.survey.styles.careless import RANDOM, STRAIGHT, Careless
+from encompassing_plugins.survey.styles.careless import MIDDLING, RANDOM, STRAIGHT, Careless
 from encompassing_plugins.survey.styles.extremity import ExtremeCopula, fit_extremity
 from encompassing_plugins.survey.styles.rows import Rows
 
@@ -23,6 +23,9 @@ _MOST_ROUNDS = 30
 _SETTLED = 3e-4
 #: A group's careless shares lean on those of all groups, as on this many respondents of its own.
 _BORROWED = 50
+#: How many standard deviations from its mean a trait must pile up, to rival each kind of random
+#: answers. Even answers to binary items would otherwise always pass for a pile at the mean.
+_LEAST_OFFSET = {RANDOM: 0.5, MIDDLING: 0.0}
 
 
 class Mixture(NamedTuple):
@@ -113,16 +116,19 @@ class StyleFit:
         return attrs.evolve(self, styles=tuple(each for each in self.styles if each != style))
 
     def extended(self, rows: Rows, n_jobs: int) -> "StyleFit":
-        """The same model, for the rows of which these are a sample."""
+        """Score the rows of which these are a sample, and take the shares and σ from them all."""
         careless = attrs.evolve(self.careless, codes=rows.codes)
         scores = _scores(rows, self.attentive, n_jobs)
-        return attrs.evolve(self, rows=rows, scores=scores, careless=careless)
+        fit = attrs.evolve(self, rows=rows, scores=scores, careless=careless)
+        if EXTREMITY not in self.styles:
+            return fit
+        return attrs.evolve(fit, copula=fit_extremity(rows.reweighted(fit.chances), self.copula)[0])
 
 
 def select_styles(rows: Rows) -> StyleFit:
     """Start from every style, and drop the weakest until each that is left has its evidence."""
     scales = rows.scales
-    styles = (EXTREMITY, RANDOM, STRAIGHT) if scales.has_middle else (RANDOM, STRAIGHT)
+    styles = (EXTREMITY, RANDOM, MIDDLING, STRAIGHT) if scales.has_middle else (RANDOM, STRAIGHT)
     factors = [
         count_factors(pairs.square(pairs.rho, 1.0), weights.sum())
         for pairs, weights in zip(rows.groups, rows.split(rows.weights), strict=True)
@@ -139,8 +145,8 @@ def select_styles(rows: Rows) -> StyleFit:
         # The model has adapted to the rows that it keeps, which flatters the careless classes.
         for kind in set(fit.kinds):
             rivals[kind] = max(rivals[kind], all_attentive)
-        if RANDOM in rivals:
-            rivals[RANDOM] = max(rivals[RANDOM], _huddled(fit))
+        for kind in rivals.keys() & _LEAST_OFFSET:
+            rivals[kind] = max(rivals[kind], _huddled(fit, kind))
         weakest = max(rivals, key=rivals.__getitem__)
         if fit.mixture.log_likelihood - rivals[weakest] > EVIDENCE:
             break
@@ -164,10 +170,11 @@ def _fitted(
     models = []
     weights = rows.split(rows.weights * trusted)
     for k, (pairs, codes) in enumerate(zip(groups, rows.split(rows.codes), strict=True)):
-        matrix = pairs.square(correlations[k], 1.0)
+        _, offsets, by_answer = rows.selective[k]
+        matrix = pairs.square(correlations[k] + offsets, 1.0)
         counts = [
-            np.bincount(answers + 1, weights[k], size + 1)[1:]
-            for answers, size in zip(codes, careless.sizes, strict=True)
+            np.bincount(answers + 1, weights[k], size + 1)[1:] * factor[:size]
+            for answers, size, factor in zip(codes, careless.sizes, by_answer, strict=True)
         ]
         models.append(Attentive.of(matrix, factors[k], counts, copula.sigma))
     return StyleFit(rows, styles, copula, models, _scores(rows, models), careless, trusted)
@@ -189,13 +196,14 @@ def _rekeyed(fit: StyleFit) -> StyleFit:
     return other if other.mixture.log_likelihood - fit.mixture.log_likelihood > price else fit
 
 
-def _huddled(fit: StyleFit) -> float:
+def _huddled(fit: StyleFit, kind: str) -> float:
     """The log-likelihood if those who seem to answer at random are honest, and alike in trait.
 
-    A skewed trait piles respondents up at one level, where their answers are independent too.
+    A skewed or peaked trait piles them up at one level, where answers are independent too.
     """
     rows = fit.rows
-    weights = rows.split(rows.weights * fit.mixture.chances[1])
-    models = list(map(Attentive.huddled, fit.attentive, rows.split(rows.codes), weights))
-    logs = np.vstack([fit.logs(without=RANDOM), _scores(rows, models).log_likelihood])
+    weights = rows.split(rows.weights * fit.mixture.chances[1 + fit.kinds.index(kind)])
+    parts = zip(fit.attentive, rows.split(rows.codes), weights, strict=True)
+    models = [model.huddled(codes, own, _LEAST_OFFSET[kind]) for model, codes, own in parts]
+    logs = np.vstack([fit.logs(without=kind), _scores(rows, models).log_likelihood])
     return mix(logs, rows.weights).log_likelihood

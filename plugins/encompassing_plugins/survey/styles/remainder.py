@@ -25,7 +25,10 @@ from encompassing_plugins.survey.styles.extremity import (
 
 _ONE_SIDED = 1.645
 #: The variance of ΣG² over its mean. It is above 2 because pairs share respondents.
-_NULL_VARIANCE = 3.0
+_NULL_VARIANCE = 4.0
+#: In simulations, G²'s mean is above `Residuals.noise` by a share of up to the first of these,
+#: plus the second times the number of cells a respondent. That adds up over pairs.
+_BIAS = 0.05, 0.4
 
 
 @attrs.frozen
@@ -36,14 +39,6 @@ class Size:
     se: float
     #: A lower 95% bound, which is 0 where noise alone could give the estimate.
     low: float
-
-    @classmethod
-    def of_square(cls, square: float, variance: float, null_variance: float) -> "Size":
-        """From an unbiased estimate of the square, its variance, and that if the size were 0."""
-        estimate, floor = np.sqrt(max(square, 0)), null_variance**0.25
-        se = np.sqrt(max(variance, null_variance)) / (2 * max(estimate, floor, 1e-100))
-        low = max(estimate - _ONE_SIDED * se, 0) * (square > 2 * floor**2)
-        return cls(float(estimate), float(se), float(low))
 
 
 @attrs.frozen
@@ -63,12 +58,19 @@ class Square(NamedTuple):
     variance: float
     null_variance: float
     exposure: float
+    #: How much of the excess may be bias.
+    doubt: float = 0.0
+
+    def is_beyond(self, deviations: float) -> bool:
+        return bool(self.excess - self.doubt > deviations * np.sqrt(self.null_variance))
 
     def size(self) -> Size:
-        scale = self.exposure + 1e-100
-        return Size.of_square(
-            self.excess / scale, self.variance / scale**2, self.null_variance / scale**2
-        )
+        """The root of the excess per exposure, with its error by the delta method."""
+        root, scale = np.sqrt(max(self.excess, 0)), np.sqrt(self.exposure + 1e-100)
+        slope = 1 / (2 * max(root, self.null_variance**0.25, 1e-100))
+        se = slope * np.sqrt(max(self.variance, self.null_variance))
+        low = np.sqrt(self.excess - self.doubt) - _ONE_SIDED * se if self.is_beyond(2) else 0
+        return Size(*(float(each / scale) for each in (root, se, max(low, 0))))
 
 
 def account(
@@ -83,10 +85,8 @@ def account(
         return None, None
     before, after = (Square(*sums) for sums in np.sum([part.misfits() for part in parts], axis=0))
     asymmetry = Square(*np.sum([part.asymmetry() for part in parts], axis=0))
-    # The mean of G² in sparse tables is known only roughly, and the error adds up over pairs.
-    doubt = 3 * np.sqrt(before.null_variance) + 0.1 * before.null_variance / _NULL_VARIANCE
     explained = None
-    if before.excess > doubt:
+    if before.is_beyond(3):
         explained = float(np.clip(1 - after.excess / before.excess, 0, 1))
     return explained, Remainder(after.size(), asymmetry.size())
 
@@ -124,7 +124,7 @@ class _Group:
         """Of everyone's tables, without the styles and with them."""
         rows = self.rows
         everyone = CellValues.of(rows, rows.tables())
-        before = after = noise = exposure = 0.0
+        before = after = noise = exposure = doubt = 0.0
         slopes, sizes = [], rows.n / self._design_effect()
         for at, totals, fit in self.batches:
             counts, n = everyone.tables(at), sizes[at]
@@ -137,13 +137,14 @@ class _Group:
             slopes.append((at, (logs - distance[:, None, None]) * (2 * n / whole)[:, None, None]))
             before, after = before + usual.g2.sum(), after + float(2 * n @ distance)
             noise, exposure = noise + usual.noise.sum(), exposure + float(n @ usual.df)
+            doubt += float(usual.noise @ (_BIAS[0] + _BIAS[1] * np.prod(usual.sizes, axis=0) / n))
         cells = CellValues.of(rows, slopes)
         spread = self.units.variances(
             lambda at: self._looked_up(cells, at).sum(axis=1, keepdims=True), len(sizes)
         )
         null = _NULL_VARIANCE * noise
         # The residuals' own noise counts twice in `spread`.
-        left = Square(after - noise, spread.item() - null, null, exposure)
+        left = Square(after - noise, spread.item() - null, null, exposure, doubt)
         return left._replace(excess=before - noise), left
 
     def _careless(self, at: Array, counts: Array) -> Array:

@@ -11,12 +11,12 @@ import attrs
 import numpy as np
 
 from encompassing.errors import ParameterError
-from encompassing.results.text import counted, page, wrapped
+from encompassing.results.text import counted, joined, page, wrapped
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.survey.columns import Columns
 from encompassing_plugins.survey.estimation.influence import Estimate
 from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix
-from encompassing_plugins.survey.styles.careless import RANDOM, STRAIGHT
+from encompassing_plugins.survey.styles.careless import MIDDLING, RANDOM, STRAIGHT
 from encompassing_plugins.survey.styles.corrected import corrected_estimate
 from encompassing_plugins.survey.styles.fitting import EXTREMITY, StyleFit, select_styles
 from encompassing_plugins.survey.styles.remainder import Remainder, account
@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 
     from encompassing_plugins.survey.model.null import QuestionnaireNull
 
+_WAYS = {RANDOM: "at random", MIDDLING: "at random near the middle", STRAIGHT: "in a straight line"}
+
 
 def fit_styles(
     survey: Survey, usual: Sequence[Estimate], null: QuestionnaireNull, n_jobs: int = 1
 ) -> Styles:
     """Find the styles behind each group's `usual` estimate, under the null's copula."""
-    groups = [estimate.pairs for estimate in usual]
-    groups = [p if p.copula == null.copula else attrs.evolve(p, copula=null.copula) for p in groups]
-    rows = Rows.of(groups, Scales.of(survey.items))
+    rows = Rows.of(usual, null.copula, Scales.of(survey.items))
     sample = select_styles(rows.thinned())
     fit = sample if sample.rows is rows else sample.extended(rows, n_jobs)
     return Styles(survey, tuple(usual), fit, sample)
@@ -53,7 +53,7 @@ class Styles:
 
     @property
     def entered(self) -> tuple[str, ...]:
-        """Those of "extremity", "random" and "straight-lining" that are in the model."""
+        """The styles in the model: "extremity", "random", "middling" or "straight-lining"."""
         return self.fit.styles
 
     @property
@@ -63,11 +63,11 @@ class Styles:
 
     @cached_property
     def shares(self) -> dict[str, float]:
-        """The shares of respondents who answer at "random" and who are "straight-lining"."""
+        """The share of respondents who are careless in each of the three ways."""
         parts = zip(self.fit.by_group, self.fit.rows.split(self.fit.rows.weights), strict=True)
         totals = sum(mixture.chances[1:] @ weights for mixture, weights in parts)
         kinds, everyone = np.array(self.fit.kinds, str), self.fit.rows.weights.sum()
-        return {k: float(np.sum(totals, where=kinds == k) / everyone) for k in (RANDOM, STRAIGHT)}
+        return {k: float(np.sum(totals, where=kinds == k) / everyone) for k in _WAYS}
 
     @property
     def careless(self) -> float:
@@ -200,12 +200,11 @@ class Styles:
         """What the scores and the corrected correlations do and do not say."""
         notes = []
         if self.fit.kinds:
-            ways = {RANDOM: "at random", STRAIGHT: "in a straight line"}
-            shares = [f"{_percent(self.shares[k])} {ways[k]}" for k in ways if k in self.entered]
+            shares = [f"{_percent(self.shares[k])} {_WAYS[k]}" for k in _WAYS if k in self.entered]
             notes.append(
-                f"An estimated {' and '.join(shares)}; the probability of carelessness is over a "
-                f"half for {counted(self.flagged, 'respondent')}. Nobody is dropped: each counts "
-                "by the probability of being attentive."
+                f"The estimated careless shares are {joined(shares)}. The probability of "
+                f"carelessness is over a half for {counted(self.flagged, 'respondent')}. Nobody "
+                "is dropped: each counts by the probability of being attentive."
             )
         if self.entered:
             whom = "attentive respondents" if self.fit.kinds else "all respondents"

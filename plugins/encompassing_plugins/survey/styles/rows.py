@@ -8,8 +8,11 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing_plugins.data.survey import NO_ANSWER
+from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.survey.estimation.influence import Estimate
 from encompassing_plugins.survey.estimation.pairs import Pairs
 from encompassing_plugins.survey.styles.scales import Scales
+from encompassing_plugins.survey.styles.selective import Selective
 
 #: The styles are found on about this many answers, though on no fewer rows of a group than this.
 _ENOUGH_ANSWERS, _ENOUGH_ROWS = 500_000, 3_000
@@ -21,17 +24,24 @@ class Rows:
 
     groups: Sequence[Pairs]
     scales: Scales
+    selective: Sequence[Selective]
 
     @classmethod
-    def of(cls, groups: Sequence[Pairs], scales: Scales) -> "Rows":
-        return cls([scales.spread(pairs) for pairs in groups], scales)
+    def of(cls, usual: Sequence[Estimate], copula: Copula, scales: Scales) -> "Rows":
+        """From each group's usual estimate."""
+        groups = [scales.spread(estimate.pairs) for estimate in usual]
+        groups = [p if p.copula == copula else attrs.evolve(p, copula=copula) for p in groups]
+        return cls(groups, scales, [Selective.of(estimate, scales) for estimate in usual])
 
     @cached_property
     def codes(self) -> Array:
-        """(items, rows). A continuous variable says nothing of style, so it counts as a gap."""
-        codes = np.hstack([pairs.answers.codes[0] for pairs in self.groups])
-        codes[~self.scales.rated] = NO_ANSWER
-        return codes
+        """(items, rows), with gaps for the items that are not scored, such as continuous ones."""
+        return np.hstack(
+            [
+                np.where(selective.scored[:, None], pairs.answers.codes[0], np.int8(NO_ANSWER))
+                for pairs, selective in zip(self.groups, self.selective, strict=True)
+            ]
+        )
 
     @cached_property
     def frequencies(self) -> Array:
@@ -58,7 +68,7 @@ class Rows:
         share = _ENOUGH_ANSWERS / len(self.scales.sizes) / len(self.weights)
         if share >= 1:
             return self
-        return Rows([_thinned(pairs, share) for pairs in self.groups], self.scales)
+        return attrs.evolve(self, groups=[_thinned(pairs, share) for pairs in self.groups])
 
 
 def _or_ones(values: Array | None, pairs: Pairs) -> Array:

@@ -56,7 +56,8 @@ class Scales:
 
     def spread(self, pairs: Pairs) -> Pairs:
         """The same answers, coded by their places."""
-        if np.array_equal(pairs.answers.sizes, self.sizes):
+        in_place = all(map(np.array_equal, self.places, map(np.arange, self.sizes)))
+        if in_place and np.array_equal(pairs.answers.sizes, self.sizes):
             return pairs
         codes = [
             np.append(places, np.int8(-1))[own]
