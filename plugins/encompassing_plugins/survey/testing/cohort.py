@@ -14,6 +14,7 @@ from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.pairs import Pairs, fit_counts
 from encompassing_plugins.survey.model.null import QuestionnaireDraws, QuestionnaireNull
 from encompassing_plugins.survey.testing.clustering import between_clusters
+from encompassing_plugins.survey.testing.rank_cuts import RankCuts
 from encompassing_plugins.survey.testing.roster import Roster, renumbered
 from encompassing_plugins.survey.testing.selection import Selection
 from encompassing_plugins.survey.testing.triples import Triples
@@ -300,4 +301,8 @@ class Cohort:
 
     def answers_to(self, latent: Array, rng: Rng) -> Array:
         """g of latent values, (samples, items, rows), with the replicates' gaps as -1."""
-        return self.replicate_roster.cut(latent, self.basis.item_counts)
+        return self._cuts(latent)
+
+    @cached_property
+    def _cuts(self) -> RankCuts:
+        return RankCuts.of(self.replicate_roster.gaps, self.basis.item_counts)

@@ -1,6 +1,5 @@
 """A table's functional, applied to every tested pair of one cohort."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
@@ -14,7 +13,6 @@ from encompassing.execution.seeds import stream
 from encompassing.experiments.experiment import Experiment
 from encompassing_plugins.data.crosstab import Crosstab
 from encompassing_plugins.ordinal.testing.discretization import Discretization, TableExperiment
-from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.pairs import fit_counts
 from encompassing_plugins.survey.testing.cohort import Cohort
 from encompassing_plugins.survey.testing.weighted import Weighted
@@ -76,8 +74,8 @@ class PairMisfits:
         items, gauges = self._gauges
         above, below = (
             sum(
-                np.einsum("spij,pijk->sk", tables, gauge)
-                for (_, tables), gauge in zip(_by_pair(each, items), gauges, strict=True)
+                np.einsum("spij,pijk->sk", tables, np.concatenate([gauges[k] for k in at]))
+                for at, tables in each.tables(*items)
             )
             for each in (samples.squared, samples.answers)
         )
@@ -93,7 +91,8 @@ class PairMisfits:
         sizes = self.cohort.pairs.answers.sizes
         step = -(-int(sizes[x] @ sizes[y]) // _GAUGED_CELLS)
         items, gauges, n = (x[::step], y[::step]), [], self.cohort.replicate_roster.n
-        for _, (table,) in _by_pair(self.cohort.basis.answers, items):
+        for place in self.cohort.tested[::step]:
+            ((_, table),) = self.cohort.basis.tables(place[None])
             fitted = fit_counts(self.cohort.pairs.copula, table)[0].cells
             one = np.eye(fitted.size).reshape(-1, *fitted.shape[1:])
             nudged = self._apply((n * fitted + one)[None] / (n + 1))[0]
@@ -139,8 +138,3 @@ class PairMisfits:
             )
         values = np.asarray(self.functional(tables, self._experiments[shape]), dtype=float)
         return values.reshape(*tables.shape[:2], -1)
-
-
-def _by_pair(answers: Answers, items: tuple[Array, Array]) -> Iterator[tuple[Array, Array]]:
-    for x, y in zip(*items, strict=True):
-        yield from answers.tables(x[None], y[None])
