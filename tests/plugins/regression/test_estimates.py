@@ -29,7 +29,9 @@ def test_binary_models_match_statsmodels(model, theirs):
     assert ours.coefficients.to_numpy() == pytest.approx(fitted.params.to_numpy(), rel=1e-7)
     assert ours.se.to_numpy() == pytest.approx(fitted.bse.to_numpy(), rel=1e-5)
     assert (ours.loglik, ours.sigma) == pytest.approx((fitted.llf, 1), rel=1e-10)
-    assert enc.regression_test(fitted, **QUICK).statistic == pytest.approx(ours.statistic)
+    link = getattr(sm.families.links, theirs.__name__)()
+    for each in (fitted, sm.GLM(FRAME.y, X, sm.families.Binomial(link)).fit()):
+        assert enc.regression_test(each, **QUICK).statistic == pytest.approx(ours.statistic)
 
 
 @pytest.mark.parametrize("link", ["probit", "logit"])

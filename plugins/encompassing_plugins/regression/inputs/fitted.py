@@ -59,9 +59,13 @@ def _require_plain(fitted: Any, source: Any) -> None:
         values = (getattr(source, name, None) for name in names)
         return any(value is not None and np.any(np.asarray(value) != usual) for value in values)
 
+    # A GLM's `weights` are those of its own iterations.
+    weights = (
+        ("freq_weights", "var_weights", "n_trials") if hasattr(source, "family") else ("weights",)
+    )
     covariance = str(getattr(fitted, "cov_type", "nonrobust")).lower()
     for present, feature in (
-        (departs(1, "weights", "freq_weights", "var_weights", "n_trials"), "weights"),
+        (departs(1, *weights), "weights"),
         (departs(0, "offset", "exposure"), "an offset"),
         (covariance not in _INDEPENDENT, f"a clustered or serial covariance ({covariance})"),
         (type(fitted).__name__.startswith(("L1", "Regularized")), "a penalty"),

@@ -53,7 +53,7 @@ class ReportedIntervals(ObservabilityMap):
             _paired(low[~is_point], high[~is_point]), return_inverse=True, return_counts=True
         )
         lows, highs = pairs.real, pairs.imag
-        holds_points = points.searchsorted(highs) > points.searchsorted(lows, "right")
+        holds_points = points.searchsorted(highs, "right") > points.searchsorted(lows, "right")
         if (lows[1:] >= highs[:-1]).all() and not holds_points.any():
             edges = np.unique(np.concatenate([[-np.inf, np.inf], lows, highs]))
             edges = edges if points.size else _continued(edges, lows[0], highs[-1])
