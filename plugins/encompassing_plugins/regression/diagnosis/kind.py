@@ -71,7 +71,8 @@ class Diagnosis:
             "none": "None was found.",
             "asymmetry": f"Asymmetry. The error leans further {'right' if up else 'left'} than "
             "the model allows.",
-            "tails": f"Tails. The error's are {'heavier' if up else 'lighter'} than the model's.",
+            "tails": f"Tails. The error has {'heavier' if up else 'lighter'} tails than the model "
+            "allows.",
             "spread": f"Spread. The error's spread {'rises' if up else 'falls'} with {named}.",
             "mean": f"Mean. The index lacks the {term} of {named}. Add it and test again, before "
             "you blame the error.",

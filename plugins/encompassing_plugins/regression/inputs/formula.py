@@ -35,6 +35,8 @@ def from_formula(text: str, data: Any, model: str, error: Any, limits: Sequence[
     )
     frame = _frame(data, [*outcome_names, *covariate_names, *named])
 
+    if frame.empty:
+        raise DataError("The data have no rows, or the formula names none of their columns.")
     missing = frame.isna()
     incomplete = missing[[*covariate_names, *named]].any(axis=1)
     unseen = missing[outcome_names]
@@ -211,7 +213,7 @@ def _require_sound_factors(frame: pd.DataFrame, text: str) -> None:
             )
             raise DataError(
                 f"{short_label(name)!r} holds {cause}. Make every value a number or blank, or "
-                "write C(...) round its name to take it as categories."
+                "write C(name) to take it as categories."
             )
         if len(values) > MAX_COVARIATES:
             raise DataError(
