@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.speed PART... [--survey FILE]
 
-The parts are paper, tables, matrices, surveys, large, commands, first-run and peers. FILE is a
-CSV of numeric items, such as psych's bfi; without it, data of that shape are simulated.
+The parts are paper, tables, matrices, surveys, designs, large, commands, first-run and peers.
+FILE is a CSV of numeric items, such as psych's bfi; without it, such data are simulated.
 """
 
 import argparse
@@ -126,6 +126,7 @@ def surveys(data):
         (1_000, 8, 6),
         (10_000, 8, 6),
         (100_000, 8, 6),
+        (100_000, 40, 6),
         (1_000, 24, 6),
         (1_000, 75, 6),
     ]:
@@ -133,6 +134,19 @@ def surveys(data):
         test(drawn, n_resamples=1)
         report(f"{n:,} x {items}, {k} categories", once(partial(test, drawn)))
     report("1,000 x 8, 9,999 resamples", once(partial(test, answers(1_000, 8), n_resamples=9_999)))
+
+
+def designs(data):
+    test, rng = partial(enc.survey_test, **ONE_CORE), np.random.default_rng(0)
+    ends = np.isin(data, (np.nanmin(data), np.nanmax(data))).mean(axis=1)
+    clusters = {"cluster": np.arange(len(data)) // 20}
+    for name, options in [
+        ("no design", {}),
+        ("clusters of 20", clusters),
+        ("clusters and weights", clusters | {"weights": rng.lognormal(0, 0.5, len(data))}),
+        ("clusters, and weights that the answers decide", clusters | {"weights": np.exp(ends)}),
+    ]:
+        report(f"`survey_test`, {name}", seconds(partial(test, data, **options), 2))
 
 
 def written(folder, data):
@@ -143,10 +157,10 @@ def written(folder, data):
 
 def large(_):
     with tempfile.TemporaryDirectory() as folder:
-        for n, items, resamples in [(100_000, 100, 999), (1_000_000, 10, 99), (2_000, 500, 99)]:
+        for n, items, resamples in [(100_000, 100, 999), (1_000_000, 10, 999), (2_000, 500, 99)]:
             path = written(folder, answers(n, items))
-            name = f"`survey`, {n:,} x {items}, {resamples} resamples, two cores"
-            command(name, "survey", path, "--resamples", resamples)
+            name = f"`survey`, {n:,} x {items}, {resamples} resamples"
+            command(name, "survey", path, "--resamples", resamples, "--jobs=1")
 
 
 def commands(data):
@@ -179,7 +193,7 @@ def commands(data):
 
 
 def first_run(_):
-    for name, file in (("survey", "anes96.csv"), ("table", "migraine.csv")):
+    for name, file in (("survey", "wellbeing.csv"), ("table", "migraine.csv")):
         with tempfile.TemporaryDirectory() as cache:
             command(f"`{name}`, first run", name, EXAMPLES / file, NUMBA_CACHE_DIR=cache)
 
