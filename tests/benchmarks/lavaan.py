@@ -42,11 +42,8 @@ def _in_r(folder, *arguments):
 
 def agreement(file):
     """Standard errors are also set against those from a bootstrap of the correlations."""
-    print(
-        "| data | rows | largest gap in a loading | SE: script / lavaan | script / bootstrap",
-        end="",
-    )
-    print(" | lavaan / bootstrap |")
+    ratios = "script / lavaan | script / bootstrap | lavaan / bootstrap"
+    print(f"| data | rows | largest gap in a loading | standard errors: {ratios} |")
     rng = np.random.default_rng(1)
     complete = enc.read_survey(file, listwise=True)
     # Normal data with the same correlations and counts, on which lavaan's assumption holds.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -50,8 +51,11 @@ def heat_map(
 ) -> AxesImage:
     """Colour a labelled matrix, and add its colour bar. `style` goes to `imshow`."""
     image = ax.imshow(values, aspect="auto", interpolation="none", **style)
-    ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.03).set_label(legend, **LITERAL)
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.03)
     width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
+    # Folded, a legend longer than its bar is not cut off at the figure's edge.
+    lines = (textwrap.fill(line, max(int(height / 6), 12)) for line in legend.splitlines())
+    bar.set_label("\n".join(lines), fontsize=9, **LITERAL)
     for axis, labels, points in ((ax.yaxis, rows, height), (ax.xaxis, columns, width)):
         # Labels shrink to fit, and then only every so many are drawn.
         room = 0.9 * points / len(labels)

@@ -71,6 +71,16 @@ def test_the_loadings_are_drawn_under_both_matrices():
     assert [label.get_text() for label in ax.get_yticklabels()][:3] == ["q1", "q2 (−)", "q3"]
 
 
+@pytest.mark.parametrize("kind", ["misfit", "rho"])
+def test_the_colour_bars_legend_fits_the_smallest_map(kind):
+    result = analysed(heavy_tailed(items=3), group=[1, 2] * 1000, n_resamples=39)
+    figure = drawn(result, map_size(*2 * [["q1", "q2", "q3"]]), kind=kind).figure
+    figure.draw_without_rendering()
+    legend, bar = figure.axes[1].yaxis.label.get_window_extent(), figure.axes[1].bbox
+    assert bar.y0 <= legend.y0 < legend.y1 <= bar.y1
+    assert legend.x1 <= figure.bbox.x1
+
+
 def test_wrong_arguments_are_refused():
     with pytest.raises(enc.ParameterError, match="result of survey_test"):
         enc.plot_pairs(answers())

@@ -103,8 +103,8 @@ def test_the_corrected_analysis_is_saved_beside_the_usual_one(tmp_path):
         assert list(found.index) == list(found) == list(map("~~".join, matrix.covariance.index))
         assert found.to_numpy() == pytest.approx(matrix.covariance.to_numpy(), rel=1e-6)
     loadings = pd.read_csv(tmp_path / "loadings.csv").set_index(["item", "factor"])
-    assert loadings.loading_corrected["worry2", "F2"] == pytest.approx(
-        result.factors.loadings_corrected.F2["worry2"]
+    assert loadings.loading_corrected["worry2", "worry"] == pytest.approx(
+        result.factors.loadings_corrected.worry["worry2"]
     )
     script = (tmp_path / "analysis.R").read_text()
     assert "=~ worry1 + worry2 + worry3 + worry4 + worry5 + worry6\n" in script

@@ -99,6 +99,7 @@ def test_many_scales_groups_notes_and_skipped_columns_stay_short():
     )
     result = analysed(survey, n_resamples=19)
     assert fits(result, 36)
+    assert "… and 47 more notes." in flat(result)
     assert "Skipped 900 columns" in str(result)
     assert len(result.to_dict()["skipped"]) == 900
     assert len(set(wording.item_labels(survey).values())) == 14

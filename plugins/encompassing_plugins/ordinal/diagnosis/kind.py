@@ -1,4 +1,9 @@
-"""What kind of misfit a rejected table shows, and whether the evidence singles that kind out."""
+"""What kind of misfit a rejected table shows, and whether the evidence singles that kind out.
+
+The residuals have five smooth components z, independent standard normals under the model. The
+evidence for asymmetry is z1² + z2², and for tails z3² + z4² + z5². For cells it is the rest of G²,
+or the worst cell if that says more. Each becomes a normal deviate, and the largest names the kind.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""How large the misfit is in the population, with the sampling noise taken out."""
+"""How large the misfit is in the population, with the sampling noise taken out.
+
+With m the part of G² that is noise (`Residuals.noise`) and δ = max(G² - m, 0), the RMSEA is
+√(δ / (n df)). Heavy tails make G² vary more than a noncentral χ² does, by a factor s. The interval
+holds each δ at which G² / s is a likely value of a χ² with m / s degrees of freedom and
+noncentrality δ / s.
+"""
 
 from __future__ import annotations
 

@@ -100,11 +100,8 @@ def describe_refits(pairs: Columns) -> str:
     )
     tested = taken(pairs, pairs["df_copula"] > 0)
     if rejected := np.sum(chdtrc(tested["df_copula"], tested["g2_copula"]) <= LEVEL):
-        sentence += (
-            f" In {rejected:,} of them the best copula is rejected too, by its G², so the move is "
-            "no correction."
-        )
-    return sentence
+        sentence += f" In {rejected:,} of them the best copula is rejected too, by its G²."
+    return f"{sentence} The moves are no correction, since one pair cannot tell their causes apart."
 
 
 def _refitted(pairs: Columns) -> Columns:

@@ -10,7 +10,7 @@ from encompassing.arrays import Array
 from encompassing.errors import ParameterError
 from encompassing.results.drawing import DIVERGING, LITERAL, ORANGE, axes, heat_map, map_size
 from encompassing.results.result import LEVEL
-from encompassing.results.text import distinct_labels
+from encompassing.results.text import distinct_labels, short_label
 from encompassing.validation import require_choice
 from encompassing_plugins.survey.display.wording import item_labels
 
@@ -110,8 +110,8 @@ def plot_loadings(factors: GroupFactors, ax: Axes | None = None) -> Axes:
     for k, factor in enumerate(np.unique(main[order])):
         own = places[main[order] == factor]
         ax.axhspan(own[0] - 0.5, own[-1] + 0.5, color=_BAND, lw=0, zorder=0, visible=k % 2 == 0)
-        name = factors.factor_names[factor]
-        ax.text(1.02, own.mean(), name, va="center", transform=ax.get_yaxis_transform())
+        name = short_label(factors.factor_names[factor], 14)
+        ax.text(1.02, own.mean(), name, va="center", transform=ax.get_yaxis_transform(), **LITERAL)
 
     labels = distinct_labels(factors.items)
     shown = [labels[j] + " (−)" * bool(t) for j, t in zip(items[order], turned, strict=True)]

@@ -109,10 +109,12 @@ def _factors(result: SurveyResult, sharing: Sharing) -> dict[str, Any]:
     groups = list(compress(summary.groups.values(), sharing.shown)) if summary else []
     sizes = {cohort.pairs.group: cohort.n for cohort in result.cohorts}
     solved = [group for group in groups if group.n_factors]
+    largest = sorted(solved, key=lambda group: -sizes[group.group])[:_GROUPS_DRAWN]
     return {
         "loadings": [
             (group, picture(partial(plots.plot_loadings, group), plots.loadings_size(group)))
-            for group in sorted(solved, key=lambda group: -sizes[group.group])[:_GROUPS_DRAWN]
+            for group in solved
+            if group in largest
         ],
         "most_loadings": plots.MOST_LOADINGS,
         "factors": [(group, _reliabilities(group), _loadings(group)) for group in groups],
@@ -142,7 +144,7 @@ def _loadings(group: GroupFactors) -> Table:
             distinct_labels(group.items, _SHORT_NAME), np.stack(solutions, axis=-1), strict=True
         )
     ]
-    return Table(("Item", *group.factor_names), rows if group.n_factors else [])
+    return Table(("Item", *distinct_labels(group.factor_names)), rows if group.n_factors else [])
 
 
 def _pairs(
@@ -154,7 +156,7 @@ def _pairs(
     worst = result.pair_ranking[visible[result.pair_ranking]][:_PAIRS_LISTED]
     pairs = taken(result.pair_columns, worst)
     figures: tuple[str, ...] = ("Adjusted p", "RMSEA", "90% interval", "Kind", "n", "rho")
-    misfit, examined = wording.size_and_kind(result), []
+    misfit, examined = wording.size_and_kind(result, visible), []
     if result.survey.design is None:
         pairs |= taken(copulas.columns, worst) if copulas else fit_pairs(result, worst, n_jobs)
         closer = worst[pairs["refitted"]][:_PAIRS_EXAMINED]

@@ -130,10 +130,9 @@ class Summary:
         return [table for table in tables if table.rows]
 
     def _few(self, sentences: Sequence[str], noun: str) -> list[str]:
-        shown = sentences if len(sentences) <= self._most + 1 else sentences[: self._most]
-        where = "the JSON and the report" if self.verbose else "the verbose summary"
-        more = [f"{len(sentences) - len(shown):,} more {noun} are in {where}."]
-        return [short_label(text, 4 * WIDTH) for text in shown] + more * (shown is not sentences)
+        lines = (f"{short_label(sentence, 4 * WIDTH)}\n" for sentence in sentences)
+        *shown, more = listing(lines, self._most, "", 5 * WIDTH).split("\n")
+        return [*shown, f"…{more} {noun}."] if more else shown
 
     def _gaps(self) -> Iterator[str]:
         result = self.result
@@ -183,5 +182,3 @@ def _orders(survey: Survey) -> Iterator[str]:
         which = f" in {listing((labels[name] for name in scales[scale]), 2)}"
         order = " < ".join(short_label(label, 44) for label in scale)
         yield f"Order of answers{which * (len(scales) > 1)}: {order}."
-    if continuous := [labels[item.name] for item in survey.items if item.continuous]:
-        yield f"Continuous, and cut at quantiles: {listing(continuous, 4)}."

@@ -24,6 +24,7 @@ from encompassing.results.text import (
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.ordinal.diagnosis.size import NO_CUT_OFFS
 from encompassing_plugins.survey.columns import Columns, records, taken
+from encompassing_plugins.survey.diagnosis.pair_misfit import SurveyMisfit
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.advice.group_factors import GroupFactors
@@ -101,7 +102,8 @@ def findings(result: SurveyResult) -> dict[str, list[str]]:
         error = "" if np.isnan(pairs.se[0]) else f" (standard error {pairs.se[0]:.2g})"
         answers["Estimate"] = [f"Polychoric correlation {pairs.rho[0]:z.3f}{error}."]
     if found.styles:
-        answers["Cause" if result.rejects else "Styles"] = [" ".join(found.styles.sentences())]
+        explains = found.styles.entered and found.advice and found.advice.kind != "caution"
+        answers["Cause" if explains else "Styles"] = [" ".join(found.styles.sentences())]
     if found.advice and found.styles and found.styles.entered:
         moved = joined(found.advice.change_phrases) or "no conclusion beyond sampling error"
         answers["What changes"] = [f"The correction moves {moved}."]
@@ -122,15 +124,17 @@ def _factors(found: GroupFactors) -> str:
     return f"{found.n_factors}. {title}: {listing(omegas, 6)}."
 
 
-def size_and_kind(result: SurveyResult) -> dict[str, list[str]]:
+def size_and_kind(result: SurveyResult, shown: Array | slice = slice(None)) -> dict[str, list[str]]:
+    """The size is that of the `shown` pairs."""
     if result.pvalue is None:
         return {}
     if result.single_pair:
         return {name: result.single_pair.answers()[name] for name in ("How large", "What kind")}
-    size = str(result.misfit)
-    if result.misfit.estimate is not None:
+    misfit = SurveyMisfit.over(taken(result.pair_columns, shown))
+    size = str(misfit)
+    if misfit.estimate is not None:
         size += f" {NO_CUT_OFFS}"
-    if result.misfit.largest and not result.rejects:
+    if misfit.largest and not result.rejects:
         size += " All of it may be chance."
     return {"How large": [size], "What kind": [str(result.diagnosis)]}
 
