@@ -67,7 +67,7 @@ def test_names_stay_text_in_the_page_and_its_pictures(html):
     ("data", "options", "said"),
     [
         (answers(items=2), {}, "Polychoric correlation"),
-        (answers(items=2, points=2), {}, "these data cannot test"),
+        (answers(items=2, points=2), {}, "No test: "),
         (answers(points=2), {}, "three-way tables"),
         (answers(items=3), {"weights": np.linspace(1, 2, 400)}, "with sampling weights"),
         (enc.read_survey(INPUTS / "no_overlap.csv"), {}, "1 pair: nobody answered both"),

@@ -232,8 +232,10 @@ def test_only_pairs_that_fail_get_another_copula():
 
 
 def test_a_best_copula_that_is_rejected_too_is_no_correction():
-    data = answers(items=3).assign(q3=lambda data: abs(data.q1 - 3) + data.q3 // 4)
-    assert "best copula is rejected too" in flat(analysed(data).best_copulas(n_jobs=1))
+    data = answers(items=3).assign(q3=lambda data: 1 + abs(data.q1 - 3) + data.q3 // 4)
+    assert "best copula is rejected too" in flat(
+        analysed(data, order=[1, 2, 3, 4, 5]).best_copulas(n_jobs=1)
+    )
 
 
 def test_names_stay_text_in_a_terminal_and_a_notebook():
