@@ -8,10 +8,11 @@ import attrs
 
 from encompassing.results.text import aligned, figure_text, page, pvalue_text, wrapped
 from encompassing_plugins.ordinal.display.copula_sentences import describe_comparison
-from encompassing_plugins.ordinal.table_test import PolychoricResult
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from encompassing_plugins.ordinal.table_test import PolychoricResult
 
 HEADINGS = ("Copula", "Correlation", "p-value", "BIC gap", "Spearman", "G²", "df")
 

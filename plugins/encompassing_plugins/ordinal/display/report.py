@@ -11,10 +11,11 @@ from encompassing.results.plots import plot_null_distribution, plot_posteriors
 from encompassing_plugins.ordinal.display.copula_sentences import describe_comparison
 from encompassing_plugins.ordinal.display.copula_table import HEADINGS, comparison_rows
 from encompassing_plugins.ordinal.display.plots import plot_residuals
-from encompassing_plugins.ordinal.table_test import PolychoricResult
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from encompassing_plugins.ordinal.table_test import PolychoricResult
 
 
 def table_report(
