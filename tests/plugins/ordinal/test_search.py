@@ -5,9 +5,9 @@ import pytest
 from scipy.special import xlogy
 
 import encompassing as enc
-from encompassing_plugins.ordinal.estimation.table_fit import margins
 from encompassing_plugins.ordinal.families import closest_member as search
 from encompassing_plugins.ordinal.families.closest_member import closest_by_search
+from encompassing_plugins.ordinal.families.copula import margins
 from encompassing_plugins.ordinal.families.trust_region import absolute_step, quadratic_step
 from tests.plugins.ordinal.test_families import COLUMNS, FAMILIES, MEMBERS, ROWS
 

@@ -18,8 +18,8 @@ from encompassing.execution.seeds import RngLike, seed_from
 from encompassing.limits import MAX_CATEGORIES, require_at_most
 from encompassing.runner import require_resamples
 from encompassing_plugins.data.crosstab import Crosstab
-from encompassing_plugins.ordinal.estimation.table_fit import fit_tables, margins
-from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.estimation.table_fit import fit_tables
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 from encompassing_plugins.ordinal.testing.presets import default_test
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables, margins
-from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 
 #: The grid of log μ on which a cell's mean deviance is tabulated. Beyond it, it is 0 or 1.

@@ -8,8 +8,8 @@ central differences of the log cells, which stay accurate for an outlier in a fa
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing_plugins.ordinal.estimation.table_fit import TableFit, margins
-from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.estimation.table_fit import TableFit
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 from encompassing_plugins.ordinal.families.priors import FREE_LIMIT
 
 _STEP = 1e-3

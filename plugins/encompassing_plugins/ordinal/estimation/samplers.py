@@ -12,7 +12,7 @@ from encompassing.numerics.metropolis import accept, propose
 from encompassing.validation import whole
 from encompassing_plugins.dirichlet.finite import dirichlet_draws
 from encompassing_plugins.ordinal.estimation.table_density import TableDensity, find_mode
-from encompassing_plugins.ordinal.estimation.table_fit import margins
+from encompassing_plugins.ordinal.families.copula import margins
 
 _MODE_TOLERANCE = 0.2
 

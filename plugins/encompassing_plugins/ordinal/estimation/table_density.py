@@ -7,8 +7,8 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.numerics.newton import maximise
-from encompassing_plugins.ordinal.estimation.table_fit import fit_tables, margins
-from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.estimation.table_fit import fit_tables
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 
 _STEP = 1e-4
 

@@ -7,12 +7,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.experiments.experiment import Loss
-from encompassing_plugins.ordinal.families.copula import Copula
-
-
-def margins(tables: Array) -> tuple[Array, Array]:
-    """The row and column totals of tables on the last two axes."""
-    return np.einsum("...ij->...i", tables), np.einsum("...ij->...j", tables)
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 
 
 @attrs.frozen(eq=False, slots=False)

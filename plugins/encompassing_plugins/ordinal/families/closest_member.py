@@ -11,8 +11,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.experiments.experiment import Loss
-from encompassing_plugins.ordinal.estimation.table_fit import margins
-from encompassing_plugins.ordinal.families.copula import TINY, Copula
+from encompassing_plugins.ordinal.families.copula import TINY, Copula, margins
 from encompassing_plugins.ordinal.families.priors import FREE_LIMIT
 from encompassing_plugins.ordinal.families.trust_region import (
     absolute_step,

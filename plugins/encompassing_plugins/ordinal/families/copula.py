@@ -20,6 +20,11 @@ LAW = ("sample", "cdf", "cells")
 SCALE = ("priors", "to_free", "from_free")
 
 
+def margins(tables: Array) -> tuple[Array, Array]:
+    """The row and column totals of tables on the last two axes."""
+    return np.einsum("...ij->...i", tables), np.einsum("...ij->...j", tables)
+
+
 class Copula(NullModel):
     """A latent pair with uniform margins. A new copula gives `priors`, `sample` and `cdf`.
 

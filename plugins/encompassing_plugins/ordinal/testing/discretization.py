@@ -17,8 +17,8 @@ from encompassing_plugins.data.crosstab import Crosstab
 from encompassing_plugins.dirichlet.finite import dirichlet_draws
 from encompassing_plugins.ordinal.estimation.samplers import IndependenceMetropolis, TableSampler
 from encompassing_plugins.ordinal.estimation.table_density import TableDensity
-from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables, margins
-from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 from encompassing_plugins.ordinal.families.from_null import ImpliedCopula
 
 #: A table with fewer observations a cell than this is sparse.

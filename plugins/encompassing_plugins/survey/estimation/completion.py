@@ -15,7 +15,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.execution.seeds import stream
-from encompassing_plugins.ordinal.estimation.table_fit import margins
+from encompassing_plugins.ordinal.families.copula import margins
 from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.influence import Estimate, Rows
 from encompassing_plugins.survey.estimation.pairs import Pairs, fit_counts

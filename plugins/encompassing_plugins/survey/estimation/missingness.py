@@ -14,7 +14,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
-from encompassing_plugins.ordinal.estimation.table_fit import margins
+from encompassing_plugins.ordinal.families.copula import margins
 from encompassing_plugins.ordinal.families.gaussian_kernels import hermite_scores
 
 if TYPE_CHECKING:

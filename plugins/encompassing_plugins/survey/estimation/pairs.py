@@ -9,8 +9,8 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing_plugins.data.design import SamplingDesign
 from encompassing_plugins.data.survey import Survey
-from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables, margins
-from encompassing_plugins.ordinal.families.copula import Copula
+from encompassing_plugins.ordinal.estimation.table_fit import TableFit, fit_tables
+from encompassing_plugins.ordinal.families.copula import Copula, margins
 from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.estimation.missingness import Missingness
 

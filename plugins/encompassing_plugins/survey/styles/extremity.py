@@ -14,8 +14,8 @@ from numpy.polynomial.hermite_e import hermegauss
 from encompassing.arrays import Array, Rng
 from encompassing.experiments.experiment import Loss
 from encompassing.numerics.newton import maximise
-from encompassing_plugins.ordinal.estimation.table_fit import TableFit, margins
-from encompassing_plugins.ordinal.families.copula import TINY, Copula
+from encompassing_plugins.ordinal.estimation.table_fit import TableFit
+from encompassing_plugins.ordinal.families.copula import TINY, Copula, margins
 from encompassing_plugins.ordinal.families.priors import FREE_LIMIT, ScaledBeta
 from encompassing_plugins.survey.estimation.pairs import Pairs
 
