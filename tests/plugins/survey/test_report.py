@@ -79,7 +79,7 @@ def test_awkward_surveys_get_a_report(tmp_path, data, options, said):
 
 def test_the_page_holds_no_small_group_and_nothing_but_the_items(tmp_path):
     data = heavy_tailed(400, 4).assign(
-        site=["Tiny"] + ["Quartet"] * 4 + ["Large"] * 395,
+        site=["Tiny"] + ["NA"] * 4 + ["Large"] * 395,
         salary=[f"{71234 + 7 * k},50" for k in range(400)],
         id=[f"person{k}" for k in range(400)],
     )
@@ -88,7 +88,7 @@ def test_the_page_holds_no_small_group_and_nothing_but_the_items(tmp_path):
     survey = attrs.evolve(survey, notes=(*survey.notes, "Read 'Secret' as no group, as in 'q1'."))
     page = Page(reported(survey, tmp_path))
     text = " ".join([page.text, *page.pictures])
-    assert re.findall(r"Tiny|Quartet|Secret|person\d|7\d{4},50", text) == []
+    assert re.findall(r"Tiny|NA|Secret|person\d|7\d{4},50", text) == []
     for said in ("Group Large", "2 groups of fewer than 5", "salary", "as in 'q1'"):
         assert said in text
 

@@ -38,7 +38,8 @@ class Sharing:
     def sentences(self, sentences: Iterable[str]) -> list[str]:
         """Without those about a small group, and without its name in the rest."""
         about = tuple(f"Group {label}: " for label in self.hidden)
-        kept = [sentence for sentence in sentences if not sentence.startswith(about)]
+        quoted = [f"{label!r} as the name" for label in self.hidden]
+        kept = [s for s in sentences if not s.startswith(about) and not any(x in s for x in quoted)]
         if not self.hidden:
             return kept
         names = "|".join(re.escape(x) for label in self.hidden for x in (label, short_label(label)))

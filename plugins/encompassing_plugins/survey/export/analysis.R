@@ -13,9 +13,10 @@ model <- "
 sizes <- c(<sizes>)
 
 # The saved files are beside this script.
+called <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 script <- c(
   rev(unlist(lapply(sys.frames(), function(frame) frame$ofile))),
-  gsub("~+~", " ", sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)), fixed = TRUE),
+  gsub("~+~", " ", called, fixed = TRUE),
   "./analysis.R"
 )
 folder <- dirname(script[1])
@@ -45,7 +46,9 @@ lavaans_weights <- function(label) {
   if (length(sizes) > 1) answers <- answers[answers[[length(short) + 1]] == label, ]
   answers <- setNames(data.frame(lapply(answers[at], as.integer)), items)
   tryCatch(suppressWarnings({
-    capture.output(fit <- cfa(model, answers, ordered = items, missing = "pairwise", do.fit = FALSE))
+    capture.output(
+      fit <- cfa(model, answers, ordered = items, missing = "pairwise", do.fit = FALSE)
+    )
     tail(diag(lavInspect(fit, "wls.v")), choose(length(items), 2))
   }), error = function(problem) NULL)
 }
@@ -101,7 +104,8 @@ show_fit <- function(fit) {
   } else if (lavInspect(fit, "test")[[1]]$df <= 0) {
     cat("The model has no degrees of freedom, so its fit cannot be tested.\n")
   } else {
-    print(fitMeasures(fit, c(paste0(c("chisq", "df", "pvalue", "cfi", "rmsea"), ".scaled"), "srmr")))
+    scaled <- paste0(c("chisq", "df", "pvalue", "cfi", "rmsea"), ".scaled")
+    print(fitMeasures(fit, c(scaled, "srmr")))
   }
 }
 
