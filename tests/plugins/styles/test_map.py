@@ -9,6 +9,7 @@ import encompassing as enc
 from encompassing_plugins.survey.estimation.counting import Answers
 from encompassing_plugins.survey.testing.styled import Habits
 from tests.benchmarks.styled_surveys import Design
+from tests.plugins.survey.shown import heavy_tailed
 
 STYLED = Design(n=1_500, items=8, sigma=0.35, random=0.08, straight=0.06)
 RUN = {"n_resamples": 39, "rng": 0, "n_jobs": 1}
@@ -70,3 +71,31 @@ def test_its_result_can_be_shown_and_saved(awkward, tmp_path):
     result.report(tmp_path / "page.html", n_jobs=1)
     assert "vary by respondent" in (tmp_path / "page.html").read_text("utf-8")
     result.save(tmp_path / "saved")
+
+
+class HeavyTailed(enc.QuestionnaireNull):
+    """A multivariate t. θ is 1/ν, then a square root of the correlation matrix."""
+
+    dimensions, label, copula = 5, "multivariate t", enc.StudentCopula()
+
+    def fit(self, pairs):
+        rho, tails = pairs.theta.T
+        return np.append(tails.mean(), enc.nearby_root(pairs.square(rho, 1.0)))
+
+    def prior(self, size, rng):
+        return np.column_stack([rng.random(size), enc.MultivariateGaussian(5).prior(size, rng)])
+
+    def sample(self, theta, n, rng):
+        nu = 1 / theta[:, :1, None].clip(min=1e-6)
+        normal = enc.MultivariateGaussian(5).sample(theta[:, 1:], n, rng)
+        return normal * np.sqrt(nu / rng.chisquare(nu, (len(theta), n, 1)))
+
+
+def test_heavy_tails_are_no_style_under_a_null_that_has_them():
+    answers = heavy_tailed(500, 5)
+    plain = enc.survey_test(answers, **RUN)
+    test = evolve(plain.test, null=HeavyTailed(), observability=enc.ResponseStyles())
+    result = test.run(answers, **RUN | {"n_resamples": 19})
+    assert plain.styles.entered == ("extremity",)
+    assert result.styles.entered == ()
+    assert not result.rejects

@@ -3,6 +3,8 @@
 The correlations are approximated by a few factors. At each node of extremity, a row's answers are
 taken in turn, and a normal law of its factors is updated by matching moments (assumed density
 filtering). The product of the steps' probabilities is the row's likelihood. Gaps are skipped.
+
+That normal law is a working model, whatever the null is. Its extremity takes up heavier tails.
 """
 
 from typing import NamedTuple
@@ -12,7 +14,10 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.execution.blocks import run_pieces
+from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 from encompassing_plugins.survey.styles.extremity import NODES, WEIGHTS, node_thresholds
+
+WORKING_COPULA = GaussianCopula()
 
 _MOST_FACTORS = 12
 #: No item is taken to follow from the others more closely than this share of its variance allows.

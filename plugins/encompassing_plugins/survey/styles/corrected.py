@@ -1,5 +1,6 @@
 """The attentive respondents' correlations with extremity removed, and each row's influence."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
@@ -10,6 +11,7 @@ from encompassing_plugins.ordinal.estimation.table_fit import TableFit
 from encompassing_plugins.survey.estimation.influence import Estimate
 from encompassing_plugins.survey.estimation.matrix import pairwise_estimate
 from encompassing_plugins.survey.estimation.pairs import Pairs
+from encompassing_plugins.survey.estimation.sampling_variance import SamplingUnits
 from encompassing_plugins.survey.estimation.table_influence import CellValues
 from encompassing_plugins.survey.styles.extremity import (
     LEAST_CELL,
@@ -37,6 +39,16 @@ def corrected_estimate(
     carried = usual.minus(change)
     rho = np.where(np.isnan(change.rho), usual.rho, carried.rho.clip(-1, 1))
     return attrs.evolve(usual, rho=rho, influence=carried.influence)
+
+
+def variance_error(groups: Sequence[Pairs], chances: Sequence[Array]) -> float:
+    """The standard error of σ², from the groups' rows under the styled copula."""
+    parts = [_Influence(*each, 1.0) for each in zip(groups, chances, strict=True)]
+    spread = sum(
+        SamplingUnits.of(part.attentive).variances(part.pull, len(part.attentive.rho))
+        for part in parts
+    )
+    return float(np.sqrt(np.sum(spread)) / sum(part.cells[3] for part in parts))
 
 
 def pulls(fit: TableFit, slopes: Array) -> Array:
@@ -70,20 +82,23 @@ class _Influence:
         return self.rows.reweighted(self.chances)
 
     def __call__(self, rows: slice | Array) -> Array:
-        direct, on_variance, by_variance = self._cells
-        codes = self.rows.answers.codes[0][:, rows]
-        found = direct.at(codes)
-        pull = on_variance.at(codes).sum(axis=1, keepdims=True) if self.share_of_sigma else 0.0
-        found += pull * by_variance
+        direct, _, by_variance, stiffness = self.cells
+        found = direct.at(self.rows.answers.codes[0][:, rows])
+        pull = self.pull(rows) if self.share_of_sigma else 0.0
+        found += pull * (by_variance * self.share_of_sigma / stiffness)
         found *= self.chances[rows, None]
         if self.chances.min() < 1:
             on_odds, by_odds = self._share
             found += on_odds[rows, None] * by_odds
         return found
 
+    def pull(self, rows: slice | Array) -> Array:
+        """Each row's on σ², over all pairs: (rows, 1)."""
+        return self.cells[1].at(self.rows.answers.codes[0][:, rows]).sum(axis=1, keepdims=True)
+
     @cached_property
-    def _cells(self) -> tuple[CellValues, CellValues, Array]:
-        """Each cell's influence on ρ, its pull on σ², and how far one unit of pull moves each ρ."""
+    def cells(self) -> tuple[CellValues, CellValues, Array, float]:
+        """Each cell's influence on ρ and its pull on σ², ρ's slope by σ², and σ²'s information."""
         direct, on_variance, stiffness = [], [], 1e-100
         # A pair on the boundary, or with no estimate, has no standard error.
         by_variance = np.full(len(self.rows.indices[0]), np.nan)
@@ -98,8 +113,8 @@ class _Influence:
             on_variance.append((at, pull[:, -1] - np.einsum("nq,nqij->nij", trade, pull[:, :-1])))
             by_variance[at] = -np.sum(to_rho * cross, axis=1)
             stiffness += totals @ (information[:, -1, -1] - np.sum(trade * cross, axis=1))
-        by_variance *= self.share_of_sigma / stiffness
-        return CellValues.of(self.rows, direct), CellValues.of(self.rows, on_variance), by_variance
+        on_rho, pulled = (CellValues.of(self.rows, each) for each in (direct, on_variance))
+        return on_rho, pulled, by_variance, stiffness
 
     @cached_property
     def _share(self) -> tuple[Array, Array]:
@@ -109,5 +124,5 @@ class _Influence:
         surplus = self.chances - np.average(self.chances, weights=weights)
         by_odds = np.zeros(len(self.rows.indices[0]))
         for at, counts in self.rows.reweighted(self.chances * (1 - self.chances)).tables():
-            by_odds[at] = np.einsum("nij,nij->n", counts, self._cells[0].tables(at))
+            by_odds[at] = np.einsum("nij,nij->n", counts, self.cells[0].tables(at))
         return surplus / (weights @ surplus**2 + 1e-100), by_odds

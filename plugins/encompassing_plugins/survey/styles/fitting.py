@@ -8,9 +8,16 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing_plugins.ordinal.families.copula import Copula
 from encompassing_plugins.survey.estimation.pairs import Pairs
-from encompassing_plugins.survey.styles.attentive import Attentive, Scores, count_factors
+from encompassing_plugins.survey.styles.attentive import (
+    WORKING_COPULA,
+    Attentive,
+    Scores,
+    count_factors,
+)
 from encompassing_plugins.survey.styles.careless import MIDDLING, RANDOM, STRAIGHT, Careless
+from encompassing_plugins.survey.styles.corrected import variance_error
 from encompassing_plugins.survey.styles.extremity import ExtremeCopula, fit_extremity
 from encompassing_plugins.survey.styles.rows import Rows
 
@@ -115,8 +122,29 @@ class StyleFit:
             return self.refitted(self.trusted, without=style)
         return attrs.evolve(self, styles=tuple(each for each in self.styles if each != style))
 
+    def under(self, latent: Copula) -> "StyleFit":
+        """Keep who is careless, and ask the pairs how much extremity the null's copula leaves."""
+        if latent == self.copula.latent:
+            return self
+        rows, copula = self.rows.under(latent), attrs.evolve(self.copula, latent=latent)
+        if EXTREMITY in self.styles:
+            start = attrs.evolve(copula, sigma=copula.sigma / 2)
+            copula = fit_extremity(rows.reweighted(self.chances), start)[0]
+            fit = attrs.evolve(self, rows=rows, copula=copula)
+            error = variance_error(fit.styled_groups, rows.split(self.chances))
+            if copula.sigma**2 > np.sqrt(2 * EVIDENCE) * error:
+                return fit
+        return attrs.evolve(
+            self,
+            rows=rows,
+            styles=tuple(style for style in self.styles if style != EXTREMITY),
+            copula=attrs.evolve(copula, sigma=0.0),
+            scores=self.scores._replace(extremity=np.zeros(len(rows.weights))),
+        )
+
     def extended(self, rows: Rows, n_jobs: int) -> "StyleFit":
         """Score the rows of which these are a sample, and take the shares and σ from them all."""
+        rows = rows.under(self.copula.latent)
         careless = attrs.evolve(self.careless, codes=rows.codes)
         scores = _scores(rows, self.attentive, n_jobs)
         fit = attrs.evolve(self, rows=rows, scores=scores, careless=careless)
@@ -127,7 +155,7 @@ class StyleFit:
 
 def select_styles(rows: Rows) -> StyleFit:
     """Start from every style, and drop the weakest until each that is left has its evidence."""
-    scales = rows.scales
+    rows, scales = rows.under(WORKING_COPULA), rows.scales
     styles = (EXTREMITY, RANDOM, MIDDLING, STRAIGHT) if scales.has_middle else (RANDOM, STRAIGHT)
     factors = [
         count_factors(pairs.square(pairs.rho, 1.0), weights.sum())
@@ -135,7 +163,7 @@ def select_styles(rows: Rows) -> StyleFit:
     ]
     sizes = np.where(scales.rated, scales.sizes, 1)
     careless = Careless(rows.codes, sizes, np.zeros(len(sizes), dtype=bool)).keyed(rows.weights)
-    copula = ExtremeCopula(rows.groups[0].copula, 0.2, scales.unstyled_sizes)
+    copula = ExtremeCopula(WORKING_COPULA, 0.2, scales.unstyled_sizes)
     fit = _rekeyed(_fitted(rows, styles, copula, factors, careless, np.ones(len(rows.weights))))
     all_attentive = float(rows.weights @ fit.scores.log_likelihood)
 

@@ -35,9 +35,10 @@ def fit_styles(
     survey: Survey, usual: Sequence[Estimate], null: QuestionnaireNull, n_jobs: int = 1
 ) -> Styles:
     """Find the styles behind each group's `usual` estimate, under the null's copula."""
-    rows = Rows.of(usual, null.copula, Scales.of(survey.items))
-    sample = select_styles(rows.thinned())
-    fit = sample if sample.rows is rows else sample.extended(rows, n_jobs)
+    rows = Rows.of(usual, Scales.of(survey.items))
+    found = select_styles(few := rows.thinned())
+    sample = found.under(null.copula)
+    fit = sample if few is rows else found.extended(rows, n_jobs).under(null.copula)
     return Styles(survey, tuple(usual), fit, sample)
 
 
@@ -202,7 +203,7 @@ class Styles:
         if self.fit.kinds:
             shares = [f"{_percent(self.shares[k])} {_WAYS[k]}" for k in _WAYS if k in self.entered]
             notes.append(
-                f"The estimated careless shares are {joined(shares)}. The probability of "
+                f"Estimated to answer carelessly: {joined(shares)}. The probability of "
                 f"carelessness is over a half for {counted(self.flagged, 'respondent')}. Nobody "
                 "is dropped: each counts by the probability of being attentive."
             )

@@ -27,10 +27,9 @@ class Rows:
     selective: Sequence[Selective]
 
     @classmethod
-    def of(cls, usual: Sequence[Estimate], copula: Copula, scales: Scales) -> "Rows":
+    def of(cls, usual: Sequence[Estimate], scales: Scales) -> "Rows":
         """From each group's usual estimate."""
         groups = [scales.spread(estimate.pairs) for estimate in usual]
-        groups = [p if p.copula == copula else attrs.evolve(p, copula=copula) for p in groups]
         return cls(groups, scales, [Selective.of(estimate, scales) for estimate in usual])
 
     @cached_property
@@ -52,6 +51,11 @@ class Rows:
         """Scaled to sum to the size of a simple random sample that is as precise (Kish's)."""
         weights = np.concatenate([_or_ones(pairs.answers.weights, pairs) for pairs in self.groups])
         return weights * weights.sum() / np.sum(weights**2 / self.frequencies.clip(min=1))
+
+    def under(self, copula: Copula) -> "Rows":
+        if all(pairs.copula == copula for pairs in self.groups):
+            return self
+        return attrs.evolve(self, groups=[attrs.evolve(p, copula=copula) for p in self.groups])
 
     def split(self, values: Array) -> list[Array]:
         """Each group's part of the last axis."""

@@ -58,7 +58,8 @@ class ResponseStyles(Questionnaire):
 
     def cohorts(self, null: QuestionnaireNull, survey: Survey) -> tuple[Cohort, ...]:
         groups, scales = pairs_by_group(survey, null.copula), Scales.of(survey.items)
-        fit = select_styles(Rows.of(list(map(pairwise_estimate, groups)), null.copula, scales))
+        rows = Rows.of(list(map(pairwise_estimate, groups)), scales)
+        fit = select_styles(rows).under(null.copula)
         traits = scales.sizes.tolist(), scales.rated.tolist(), fit.careless.turned.tolist()
         places = (tuple(each.tolist()) for each in scales.places)
         kinds = list(map(ItemKind, places, *traits))
