@@ -81,7 +81,7 @@ class Likelihood(ABC):
 class IntervalModel(NullModel):
     """A null of one latent number, which serves every map that has `reveals`."""
 
-    #: Whether a rounded value is read as its interval. If not, replicates are only rounded alike.
+    #: Whether even a finely rounded value is read as its interval, and not as a point.
     widens_rounded: ClassVar[bool] = True
     #: How the level is shared among the kinds of misfit, as `Largest` takes it.
     levels: ClassVar[tuple[float, ...]] = ()

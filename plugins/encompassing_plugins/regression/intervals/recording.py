@@ -19,6 +19,8 @@ from encompassing_plugins.regression.intervals.uneven_rounding import coarse_gri
 
 #: A limit within this many steps of a grid point is that point.
 _ON_GRID = 1e-6
+#: From this step, in standard deviations, values taken as exact bias the fit too much to test it.
+_COARSE = 0.35
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -53,7 +55,8 @@ class Recording:
         exact = low == high
         if getattr(observability, "detect_rounding", False) and exact.any():
             grid = coarse_grid(low) if widens and exact.all() else find_grid(low[exact])
-            recording = attrs.evolve(recording, grid=grid, widens=widens and grid is not None)
+            widens = grid is not None and (widens or grid.step > _COARSE * low[exact].std())
+            recording = attrs.evolve(recording, grid=grid, widens=widens)
             if grid and widens:
                 low[exact] = high[exact] = grid.shared(low[exact])
         return recording, recording.sample(low, high)

@@ -158,6 +158,11 @@ class LatentRegression(IntervalModel):
                 "so the test has almost no power against asymmetry or heavy tails. A large "
                 "p-value is no support for the error law."
             )
+        if experiment.recording.widens:
+            yield (
+                "The outcome is coarsely rounded, so each value is read as its interval. The "
+                "estimates differ from those of a fit that takes the values as exact."
+            )
         if not likelihood.scaled and likelihood.thresholds < 2:
             yield (
                 "Binary data cannot wholly separate a wrong index from a wrong error law: each "
