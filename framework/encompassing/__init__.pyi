@@ -68,7 +68,7 @@ from encompassing_plugins.reading.tables.file import read_table as read_table
 from encompassing_plugins.regression.families.null import SciPyNull as SciPyNull
 from encompassing_plugins.regression.intervals.maps import Brackets as Brackets, Censoring as Censoring, Thresholds as Thresholds
 from encompassing_plugins.regression.intervals.misfit import IntervalMisfit as IntervalMisfit, interval_test as interval_test
-from encompassing_plugins.regression.linear.null import LatentRegression as LatentRegression
+from encompassing_plugins.regression.null import LatentRegression as LatentRegression
 from encompassing_plugins.regression.regression_test import regression_test as regression_test
 from encompassing_plugins.survey.advice.factor_summary import factor_summary as factor_summary
 from encompassing_plugins.survey.display.plots import plot_pairs as plot_pairs

@@ -11,7 +11,7 @@ def encompassing_components() -> list[str]:
         f"{__name__}.intervals.maps:Censoring",
         f"{__name__}.intervals.maps:Thresholds",
         f"{__name__}.intervals.misfit:IntervalMisfit",
-        f"{__name__}.linear.null:LatentRegression",
+        f"{__name__}.null:LatentRegression",
     ]
 
 

@@ -15,11 +15,12 @@ from encompassing.results.text import aligned, answered, page, short_label
 from encompassing_plugins.regression.diagnosis.kind import Diagnosis, diagnose
 from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
 from encompassing_plugins.regression.linear.likelihood import LinearLikelihood
-from encompassing_plugins.regression.linear.null import LatentRegression
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+    from encompassing_plugins.regression.null import LatentRegression
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -122,7 +123,7 @@ class RegressionResult(EncompassingResult):
     def _named(self, params: Array, name: str) -> pd.Series:
         import pandas as pd
 
-        fit, covariates = self._fit, cast(LatentRegression, self.experiment.null).names
+        fit, covariates = self._fit, cast("LatentRegression", self.experiment.null).names
         categories = self.categories or map(str, range(fit.thresholds + 1))
         index = [*["Intercept"] * fit.constant, *covariates, *map("|".join, pairwise(categories))]
         return pd.Series(np.delete(params, fit.slopes.stop), index, name=name)

@@ -39,7 +39,8 @@ def run(formula="y ~ a + b", model="probit", *limits, **columns):
     ],
 )
 def test_the_kind_is_named_and_drawn(noise, kind, covariate, words):
-    result = run("z ~ a + b", "tobit", z=np.maximum(INDEX + noise, 0))
+    frame = FRAME.assign(z=np.maximum(INDEX + noise, 0))
+    result = enc.regression_test("z ~ a + b", frame, "tobit", **QUICK | {"n_resamples": 199})
     assert (result.diagnosis.kind, result.diagnosis.covariate) == (kind, covariate)
     assert words in " ".join(str(result).split())
     ax = result.plot(Figure().add_subplot())

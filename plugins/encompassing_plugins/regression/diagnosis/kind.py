@@ -1,7 +1,7 @@
 """Which kind of misfit a rejected regression has, and how far its effects move if it is allowed."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import numpy as np
@@ -13,7 +13,9 @@ from encompassing_plugins.regression.diagnosis.wider_models import Wider
 from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
 from encompassing_plugins.regression.intervals.likelihood import Rows
 from encompassing_plugins.regression.linear.likelihood import LinearLikelihood
-from encompassing_plugins.regression.linear.null import LatentRegression
+
+if TYPE_CHECKING:
+    from encompassing_plugins.regression.null import LatentRegression
 
 #: A main effect is this many standard errors from 0. A move matters from this share of the effect.
 _MAIN, _SIZEABLE = 2, 0.1
@@ -96,7 +98,7 @@ class Diagnosis:
 
 def diagnose(experiment: IntervalExperiment, slope_errors: Array) -> Diagnosis:
     """Fit one wider model of each kind, and take the likeliest."""
-    model = cast(LatentRegression, experiment.null)
+    model = cast("LatentRegression", experiment.null)
     null = Wider("none", cast(LinearLikelihood, experiment.likelihood), model.law)
     best, gains = null, dict[str, float]()
     for wider in _candidates(experiment, null):

@@ -9,11 +9,11 @@ from encompassing.results.drawing import LITERAL, ORANGE, SKY, axes
 from encompassing.results.text import short_label
 from encompassing_plugins.regression.diagnosis.residuals import error_shares, residual_means
 from encompassing_plugins.regression.linear.likelihood import LinearLikelihood
-from encompassing_plugins.regression.linear.null import LatentRegression
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from encompassing_plugins.regression.null import LatentRegression
     from encompassing_plugins.regression.result import RegressionResult
 
 
@@ -21,7 +21,7 @@ def plot_misfit(result: RegressionResult, ax: Axes | None = None) -> Axes:
     """Draw the residuals that show the diagnosed kind, in the band that the model allows."""
     experiment, found, rng = result.experiment, result.diagnosis, stream(result.seed, 2)
     fit = cast(LinearLikelihood, experiment.likelihood)
-    names, expected = cast(LatentRegression, experiment.null).names, 0
+    names, expected = cast("LatentRegression", experiment.null).names, 0
     if found.covariates:
         columns = [names.index(name) for name in found.covariates]
         by, x_label = fit.covariates[:, columns[0]], " × ".join(map(short_label, found.covariates))

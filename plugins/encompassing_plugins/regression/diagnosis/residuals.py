@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import attrs
 import numpy as np
@@ -11,7 +11,9 @@ from encompassing.arrays import Array, Rng
 from encompassing_plugins.regression.intervals.experiment import IntervalExperiment
 from encompassing_plugins.regression.intervals.likelihood import Rows
 from encompassing_plugins.regression.linear.likelihood import LinearLikelihood
-from encompassing_plugins.regression.linear.null import LatentRegression
+
+if TYPE_CHECKING:
+    from encompassing_plugins.regression.null import LatentRegression
 
 _BINS = 10
 #: Of the error's normal score. The outer bins are open.
@@ -35,7 +37,7 @@ def error_shares(experiment: IntervalExperiment, rng: Rng) -> Binned:
     from scipy.special import ndtr
 
     fit = cast(LinearLikelihood, experiment.likelihood)
-    law, edges = cast(LatentRegression, experiment.null).law, ndtr(_SCORE_EDGES)
+    law, edges = cast("LatentRegression", experiment.null).law, ndtr(_SCORE_EDGES)
 
     def ratios(sample: Array, point: Array) -> Array:
         with np.errstate(all="ignore"):

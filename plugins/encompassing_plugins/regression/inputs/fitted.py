@@ -9,7 +9,7 @@ import pandas as pd
 from encompassing.errors import DataError, ParameterError
 from encompassing_plugins.regression.inputs import outcomes
 from encompassing_plugins.regression.inputs.problem import Problem
-from encompassing_plugins.regression.linear.null import LatentRegression
+from encompassing_plugins.regression.null import LatentRegression
 
 _BINARY = {"Probit": ("probit", "normal"), "Logit": ("logit", "logistic")}
 _ORDERED = {"norm": ("ordered-probit", "normal"), "logistic": ("ordered-logit", "logistic")}

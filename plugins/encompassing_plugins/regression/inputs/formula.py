@@ -16,7 +16,7 @@ from encompassing.limits import require_memory
 from encompassing.results.text import listing, short_label
 from encompassing_plugins.regression.inputs import outcomes
 from encompassing_plugins.regression.inputs.problem import Outcome, Problem
-from encompassing_plugins.regression.linear.null import MAX_COVARIATES, LatentRegression
+from encompassing_plugins.regression.null import MAX_COVARIATES, LatentRegression
 
 _QUOTED = r"""(`[^`]*`|"[^"]*"|'[^']*')"""
 

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from encompassing.components.observability import ObservabilityMap
-from encompassing_plugins.regression.linear.null import LatentRegression
+from encompassing_plugins.regression.null import LatentRegression
 
 
 @attrs.frozen(eq=False)

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from encompassing.arrays import Array
+from encompassing.components.base import overrides
 from encompassing.components.null import NullModel
 from encompassing.components.observability import ObservabilityMap
 from encompassing.components.stand_ins import is_written_for
@@ -13,6 +14,7 @@ from encompassing.errors import CompositionError, ParameterError
 from encompassing.experiments.experiment import Experiment
 from encompassing.validation import as_tuple, instance_of, is_finite, satisfies
 from encompassing_plugins.regression.intervals.columns import numeric_column, refuse_any
+from encompassing_plugins.regression.intervals.likelihood import IntervalModel
 
 
 def _as_limit(limit: Any) -> Any:
@@ -108,10 +110,10 @@ class Brackets(ObservabilityMap):
         if not self.counted:
             return super().experiment(null, data)
 
-        from encompassing_plugins.regression.families.counts import CountsExperiment
-        from encompassing_plugins.regression.families.null import SciPyNull
+        from encompassing_plugins.regression.intervals.counts import CountsExperiment
 
-        if not (isinstance(null, SciPyNull) and is_written_for(self, Brackets, "observe")):
+        countable = overrides(null, NullModel, "cdf") and is_written_for(self, Brackets, "observe")
+        if not (countable and isinstance(null, IntervalModel)):
             raise CompositionError(
                 f"{self!r} takes counts only under a SciPyNull, and with Brackets' own observe(). "
                 "Leave out counted=True, and give each observation's bracket."
