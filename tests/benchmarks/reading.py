@@ -1,4 +1,4 @@
-"""Time the readers: python -m tests.benchmarks.reading [frames] [files] [alarms]"""
+"""Time the readers: python -m tests.benchmarks.reading [frames] [files]"""
 
 import subprocess
 import sys
@@ -12,7 +12,6 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 
-from encompassing.errors import DataError
 from encompassing_plugins.reading.load import as_survey, read_survey
 from encompassing_plugins.reading.tables.counts import as_crosstab
 
@@ -84,29 +83,7 @@ def files(rng):
         subprocess.run([sys.executable, "-c", script, path], check=True)
 
 
-def is_refused(data):
-    try:
-        as_survey(data)
-    except DataError:
-        return True
-    return False
-
-
-def alarms(rng):
-    """How often clean data from 0 are refused, and how often a 0 for no answer is caught."""
-    designs = (100, 50, 0.0), (100, 20, 0.5), (300, 50, 0.4), (500, 20, 0.5), (2000, 10, 0.7)
-    for rows, items, loading in designs:
-        clean = caught = 0
-        for _ in range(300):
-            clean += is_refused(answers(rows, items, 5, rng, loading))
-            caught += is_refused(np.nan_to_num(answers(rows, items, 4, rng, loading, 0.05) + 1))
-        print(
-            f"{rows:,} x {items}, loading {loading}: clean refused {clean / 300:.3f}, "
-            f"5% of zeros caught {caught / 300:.3f}"
-        )
-
-
 if __name__ == "__main__":
-    for study in (frames, files, alarms):
+    for study in (frames, files):
         if study.__name__ in sys.argv or len(sys.argv) == 1:
             study(np.random.default_rng(0))

@@ -81,7 +81,9 @@ def test_next_months_export(book, saved):
         later.replace({"q3": {5: -99}}),
     )
     path = book(saved(first))
-    survey = read_survey(saved(later.iloc[:, ::-1].assign(extra=1)), codebook=path)
+    survey = read_survey(
+        saved(later.iloc[:, ::-1].rename(columns=str.upper).assign(extra=1)), codebook=path
+    )
     expected = as_survey(later, missing=-99)
     assert survey.items == expected.items
     np.testing.assert_array_equal(survey.codes, expected.codes)
@@ -93,7 +95,7 @@ def test_next_months_export(book, saved):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda frame: frame.rename(columns={"q2": "Q2"}), "no column 'q2'"),
+        (lambda frame: frame.rename(columns={"q2": "q2_new"}), "no column 'q2'"),
         (lambda frame: frame.replace({"q3": {5: 6}}), "q3 holds '6'"),
         (lambda frame: frame.assign(q4=worded(frame.q4)), "q4 holds"),
     ],

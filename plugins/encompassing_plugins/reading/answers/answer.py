@@ -14,6 +14,7 @@ _CODE_FIRST = re.compile(rf"[(\[]?{_CODE}(?:\s*[=:.)\]-]+\s*|\s+\(?){_LETTER_FIR
 _CODE_THEN_ANY = re.compile(rf"[(\[]?{_CODE}(?:\s*[=)\]]\s*|[:.]\s+)(.+)")
 _CODE_ALONE = re.compile(rf"[(\[]{_CODE}[)\]]")
 _CODE_LAST = re.compile(rf"{_LETTER_FIRST}(?:[(\[]|= ?){_CODE}[)\]]?")
+_FULL_STOP = re.compile(r"(?<=[^\W\d])[.!]$")
 _BLANKS = {"", ".", "..", "-", "--", "?", r"\n"}
 
 
@@ -60,7 +61,7 @@ def parse_answer(cell: Hashable) -> Answer:
         number = text.number if code.number is None else code.number
         return shown._replace(number=number, no_answer=cell.missing or shown.no_answer)
     label = show(cell)
-    key = fold(label)
+    key = _FULL_STOP.sub("", fold(label))
     number = to_number(key.removesuffix("%").rstrip())
     if number is not None:
         return Answer(label if "%" in key else show(number), show(number), number, "", False)

@@ -143,7 +143,7 @@ def _merge_spellings(answers: Sequence[Answer]) -> list[Answer]:
     first: dict[object, Answer] = {}
     merged = []
     for a in answers:
-        same = a.words if is_scale_word(a.words) and a.key.strip(".! ")[-1:].isalpha() else a.key
+        same = a.words if is_scale_word(a.words) and a.key[-1:].isalpha() else a.key
         merged.append(first.setdefault((same, a.number, a.no_answer), a))
         if a.words and a.number is not None:
             worded.setdefault(a.number, set()).add(merged[-1])
@@ -168,7 +168,11 @@ def _place(answer: Answer, order: Sequence[Answer]) -> int:
 
 def _are_bands(answers: Sequence[Answer]) -> bool:
     """Whether plain numbers stand among bands, as in 0, 1, 2, '3 or more'."""
-    return any(a.number is None for a in answers) and rank_labels(answers) is not None
+    # "99-" may be a minus written last.
+    return (
+        any(a.number is None and a.key[-1:] != "-" for a in answers)
+        and rank_labels(answers) is not None
+    )
 
 
 def _why_unusable(answers: Sequence[Answer]) -> str:

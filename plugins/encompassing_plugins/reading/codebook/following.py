@@ -9,7 +9,7 @@ import attrs
 from encompassing.errors import DataError
 from encompassing.results.text import listing
 from encompassing_plugins.data.names import Names
-from encompassing_plugins.data.survey import Survey
+from encompassing_plugins.data.survey import Skipped, Survey
 from encompassing_plugins.reading.answers.answer import Answer, parse_answer
 from encompassing_plugins.reading.answers.scheme import Rules, make_scheme
 from encompassing_plugins.reading.codebook.stored import ROW_ROLES, Codebook, Entry
@@ -18,23 +18,26 @@ from encompassing_plugins.reading.coding.blocks import stem_of
 from encompassing_plugins.reading.coding.request import as_list, as_orders
 from encompassing_plugins.reading.coding.shared_scales import holds
 from encompassing_plugins.reading.sources.column import Column, Labelled, Sheet
-from encompassing_plugins.reading.words import show
+from encompassing_plugins.reading.words import fold, show
 
 
 def renamed(book: Codebook, names: Names) -> Names:
     """The columns under their short names. Refuses a sheet that lacks one that is used."""
-    present = set(names)
+    # A name may have changed its case, from one export to the next.
+    gone = {fold(key): key for key in book.columns.keys() - set(names)}
+    keys = [name if name in book.columns else gone.pop(fold(name), name) for name in names]
+    new = [key for key in keys if key not in book.columns]
+    present = set(keys)
     used = [key for key, entry in book.columns.items() if entry.roles != ("skip",)]
     if absent := [key for key in used if key not in present]:
-        new = [repr(name) for name in names if name not in book.columns]
         raise _mismatch(
             book,
             f"They have no column {listing(map(repr, absent))}.",
-            *[f"Their columns {listing(new)} are not in it."] * bool(new),
+            *[f"Their columns {listing(map(repr, new))} are not in it."] * bool(new),
         )
-    short = [book.columns[name].name if name in book.columns else name for name in names]
-    if taken := [name for name in names if name not in book.columns and short.count(name) > 1]:
-        raise _mismatch(book, f"It gives the name {taken[0]!r}, which another column has.")
+    if taken := {entry.name for entry in book.columns.values()}.intersection(new):
+        raise _mismatch(book, f"It gives the name {min(taken)!r}, which another column has.")
+    short = [book.columns[key].name if key in book.columns else key for key in keys]
     return Names(short)
 
 
@@ -88,6 +91,10 @@ def follow(book: Codebook, sheet: Sheet, options: dict[str, Any], source: Path |
         notes.append(f"These columns are not in the codebook: {listing(new_columns)}.")
     return attrs.evolve(
         _as_listed(survey, entries),
+        skipped=tuple(
+            Skipped(column.name, "no item in the codebook") if column.name not in used else column
+            for column in survey.skipped
+        ),
         notes=(*notes, *survey.notes),
         checks=(*checks, *survey.checks),
     )

@@ -98,6 +98,9 @@ def _shows_design(name: str, column: Column) -> bool:
     """Whether a column looks like a weight, a stratum, a cluster, or a person with several rows."""
     return (
         is_named_like("weight", name)
+        or (
+            name.lower().startswith("w_") and any(type(v) is float and v % 1 for v in column.values)
+        )
         or is_named_like("design", name)
         or (column.recurs and is_named_like("person", name))
     )

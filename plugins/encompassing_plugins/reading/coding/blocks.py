@@ -137,6 +137,8 @@ def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable], names:
             found.update(
                 bare if len(columns) < _LEAST_BLOCK and len(members) > 4 * len(columns) else ()
             )
+        elif len(columns) == 1:
+            found.update(j for j in bare if sharing[scales[j]] == 1 and len(columns[0].core) < 3)
         elif len(columns) >= _LEAST_BLOCK and not _have_one_range(columns):
             found.update(bare)
     return found

@@ -49,7 +49,7 @@ def fit_coding(
 
     `guessed` says that nobody chose the items, and `alone` that no continuous one is beside them.
     """
-    if not items:
+    if not items or (frequencies is not None and not frequencies.any()):
         return Fitted([], {})
     fit = _Fit(items, sampled_rows(sum(items[0].column.counts), len(items), frequencies), doubts)
     spare = guessed and sum(bool(item.scheme.scale) for item in items) >= _LEAST_ITEMS
