@@ -14,6 +14,8 @@ _MOST_PAIRS, _MOST_PAIRS_OF_ONE = 15, 5
 _RELATED = 3.5
 #: The lead in G² that chooses among orders.
 _DECISIVE_LEAD = 5.0
+#: With less dependence than this, in G², nominal labels can look ordinal by chance.
+_LEAST_DEPENDENCE = 35.0
 #: Under any misfit a lead grows with n. So an order must also leave little of the dependence
 #: unexplained, and little of the misfit of the order that it overturns.
 _MOST_UNEXPLAINED, _MOST_MISFIT_LEFT = 0.2, 0.4
@@ -63,7 +65,8 @@ def best_order(counts: Array, items: Array, others: Array) -> Ordering | None:
         int(used[order[k]]): idleness[k] for k in np.flatnonzero(idleness > np.where(rare, -2, 1))
     }
     # Among a few nominal labels, one order leads by a little of the dependence, which grows with n.
-    clear = len(pairs.tables) > 1 and lead > max(_DECISIVE_LEAD, pairs.dependence / 2 ** len(used))
+    enough = len(pairs.tables) > 1 and pairs.dependence > _LEAST_DEPENDENCE
+    clear = enough and lead > max(_DECISIVE_LEAD, pairs.dependence / 3 ** (len(used) - 2))
     # The more orders there are, the further one leads by chance.
     luck = 2 * max(math.lgamma(len(used) + 1) - math.lgamma(6), 0)
     overturns = min(given_misfit - misfit, 2 * (given_styled - styled)) - luck if mends else 0.0

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from encompassing.results.text import listing, shorten
+from encompassing.results.text import listing
 from encompassing_plugins.reading.answers.answer import Answer
 from encompassing_plugins.reading.answers.poles import direction, pole
 from encompassing_plugins.reading.answers.scales import is_scale_word, rank_labels
@@ -142,10 +142,7 @@ class _Fit:
         return True
 
     def _where(self, scale: SharedScale) -> str:
-        names = [self.doubts.names[item.position] for item in scale.items]
-        return (
-            listing(names) if len(names) < 4 else f"{shorten(names[0])} and {len(names) - 1:,} more"
-        )
+        return listing((self.doubts.names[item.position] for item in scale.items), 2)
 
     def check(self) -> None:
         """Doubt the codes that are no answer or out of order, and labels that are nominal."""
