@@ -27,8 +27,8 @@ def polychoric_matrix(
     - "pairwise": each pair's two-step estimate, from those who answered both items.
     - "auto": the same, unless who answers depends on other answers, as with drop-off. Then the
       gaps are filled from those answers. An item behind a filter still describes those asked.
-    - "posterior": the posterior mean under normality. It is positive definite in any sample, and
-      extrapolates to those whom a filter left out.
+    - "posterior": the posterior's centre under normality. It is positive definite in any sample,
+      and extrapolates to those whom a filter left out.
     """
     require_choice("polychoric_matrix", "method", method, METHODS)
     survey = Survey.of(data, group=group, **coding)

@@ -1,4 +1,4 @@
-"""Correlations that draw on the posterior: its mean, or the fits of tables with their gaps filled.
+"""Correlations that draw on the posterior: its centre, or fits of tables with their gaps filled.
 
 Both get an approximate influence. Its shape is a row's influence on the completed tables, averaged
 over completions. Its size is set, pair by pair, so that in a simple random sample it gives Rubin's
@@ -7,7 +7,7 @@ variance: the completed table's own, which assumes no model, plus that between c
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import attrs
@@ -35,14 +35,31 @@ _FEW_EFFECTIVE = 10
 
 
 def posterior_estimate(pairs: Pairs, null: QuestionnaireNull) -> Estimate:
-    """The posterior mean of the correlation matrix, which is positive definite."""
+    """The centre of the correlation matrix's posterior, which is positive definite."""
     draws, completions = _complete(pairs, null, _EFFORT_FOR_MEAN, left=[])
     rho = null.correlations(draws.theta)
     influence = attrs.evolve(completions, draws=rho)
     sizes = pairs.answers.sizes
     shares = [row[:size] for row, size in zip(draws.margins.mean(axis=0), sizes, strict=True)]
     remarks = _doubts(draws, rho)
-    return Estimate(pairs, rho.mean(axis=0), influence, "posterior", remarks, shares)
+    return Estimate(pairs, _centre(pairs, rho), influence, "posterior", remarks, shares)
+
+
+def _centre(pairs: Pairs, draws: Array) -> Array:
+    """The mean on the scale of the matrix logarithm, which for two items is Fisher's z.
+
+    The plain mean is pulled up to twice as far toward 0 in a small sample.
+    """
+
+    def spectral(function: Callable[[Array], Array], matrix: Array) -> Array:
+        values, vectors = np.linalg.eigh(matrix)
+        return (vectors * function(values)) @ vectors.T
+
+    total = np.zeros((len(pairs.names),) * 2)
+    for rho in draws:
+        total += spectral(lambda values: np.log(values.clip(min=1e-12)), pairs.square(rho, 1.0))
+    centre = spectral(np.exp, total / len(draws))
+    return (centre / np.sqrt(np.outer(centre.diagonal(), centre.diagonal())))[pairs.indices]
 
 
 def completed_estimate(pairs: Pairs, null: QuestionnaireNull) -> Estimate:
@@ -136,7 +153,7 @@ class _Completions:
     weights: Array
     #: The share of the respondents that `answers` holds: below 1 for huge counts.
     shrunk: float
-    #: The posterior draws of ρ, if their mean is the estimate.
+    #: The posterior draws of ρ, if their centre is the estimate.
     draws: Array | None = None
     known: Array | bool = True
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -48,22 +48,16 @@ def pairwise_estimate(pairs: Pairs) -> Estimate:
     return Estimate(pairs, pairs.rho, TableInfluence(pairs))
 
 
-def _as_estimate(given: Any) -> Estimate:
-    return pairwise_estimate(given) if isinstance(given, Pairs) else given
-
-
 @attrs.frozen(eq=False, repr=False, slots=False)
 class PolychoricMatrix:
     """One group's estimates, as labelled frames. The matrix is never smoothed."""
 
     survey: Survey
-    estimate: Estimate = attrs.field(converter=_as_estimate)
+    estimate: Estimate
 
     @property
     def pairs(self) -> Pairs:
         return self.estimate.pairs
-
-    fits = pairs
 
     @property
     def method(self) -> str:

@@ -16,24 +16,18 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing_plugins.ordinal.families.copula import margins
 from encompassing_plugins.ordinal.families.gaussian_kernels import hermite_scores
+from encompassing_plugins.survey.estimation.filters import (
+    FALSE_ALARM,
+    SHIFT_THAT_MATTERS,
+    gated_by_items,
+    gated_from_outside,
+)
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.estimation.pairs import Pairs
 
-#: The chance of flagging any item by each check, when answers are missing completely at random.
-_FALSE_ALARM = 0.01
-# Bounds on n times the χ² distance between those who answered and everyone. Margins and ρ absorb
-# all but about 0.4% of a shift and 3% of a change of spread, so each bound leaves a pair's test
-# a noncentrality of 0.3 or less.
-_SHIFT_THAT_MATTERS = 30
+#: As `SHIFT_THAT_MATTERS`, for a change of spread. Margins and ρ leave about 3% of that.
 _SPREAD_THAT_MATTERS = 10
-# The shares of variance that a filter explains: of who answers an item, and of what they answer.
-_DECIDES = 0.25
-_RELATED = 0.05
-_FILTER_ROWS = 20_000
-# A filter is a kind of respondent that holds this share of an item's gaps, and hardly ever answers.
-_SHUT_OUT = 1 / 3
-_LEAK = 0.01
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -101,17 +95,17 @@ class Missingness:
     def _shifted(self) -> tuple[dict[int, str], Array]:
         """The items whose respondents differ on another item, and whether mostly in its mean."""
         # The distance cannot pass the number of gaps, which spares most surveys the comparison.
-        suspects = self._gaps > _SHIFT_THAT_MATTERS
+        suspects = self._gaps > SHIFT_THAT_MATTERS
         if not suspects.any():
             return {}, suspects
         chi2, df, shift, lean, *_ = self._compared(suspects)
-        if not (shifted := shift > _SHIFT_THAT_MATTERS).any():
+        if not (shifted := shift > SHIFT_THAT_MATTERS).any():
             return {}, suspects
 
         from scipy.special import chdtrc
 
         comparisons = np.count_nonzero(self._gaps) * (len(suspects) - 1)
-        shifted &= chdtrc(df.clip(min=1), chi2 / self._design_effects) * comparisons < _FALSE_ALARM
+        shifted &= chdtrc(df.clip(min=1), chi2 / self._design_effects) * comparisons < FALSE_ALARM
         chief = (shift * shifted).argmax(axis=1)
         causes = {int(k): self.pairs.names[chief[k]] for k in np.flatnonzero(shifted.any(axis=1))}
         return causes, (lean * shifted).sum(axis=1) > (shift * shifted).sum(axis=1) / 2
@@ -136,7 +130,7 @@ class Missingness:
         surprise = chdtrc(1, pooled**2 / (variance + 1e-300))
         # Items that are all but unrelated to it say nothing of an item's own spread.
         own_spread = pooled / (weights**2).sum(axis=1).clip(min=0.3**4)
-        hollowed = surprise * np.count_nonzero(variance) < _FALSE_ALARM
+        hollowed = surprise * np.count_nonzero(variance) < FALSE_ALARM
         hollowed &= stayed.max(axis=1) * own_spread**2 / 2 > _SPREAD_THAT_MATTERS
 
         # Where many items offer "don't know", each may pass alone while their misfits add up.
@@ -146,45 +140,22 @@ class Missingness:
             together = _combined(z, known, pairs, self._totals)
             typical = np.mean((np.sqrt(stayed.max(axis=1) / 2) * own_spread)[known]) ** 2
             matters = typical * np.sqrt(count * (count - 1) / 2) > _SPREAD_THAT_MATTERS
-            if matters and chdtrc(1, together**2) < _FALSE_ALARM:
+            if matters and chdtrc(1, together**2) < FALSE_ALARM:
                 hollowed |= z * np.sign(together) > 1
         chief = (weights * np.abs(spread)).argmax(axis=1)
         return {int(item): pairs.names[chief[item]] for item in np.flatnonzero(hollowed)}
 
     @cached_property
     def _gated(self) -> dict[int, str]:
-        return _gated_from_outside(self.pairs) if self.pairs.filters else {}
+        return gated_from_outside(self.pairs) if self.pairs.filters else {}
 
     @cached_property
     def _skipped(self) -> dict[int, str]:
         """The items that answers to other items shut some respondents out of."""
         if not (suspects := self._shifted[0]):
             return {}
-        codes, counts = self.pairs.answers.codes[0], self._counts
-        rows = np.flatnonzero(codes.max(axis=0) >= 0)
-        rows = rows[:: -(-len(rows) // _FILTER_ROWS)]
-        codes, counts = codes[:, rows], counts[rows]
-        scores = np.stack([self._scores(item)[answers] for item, answers in enumerate(codes)])
-        moments = (scores * counts) @ scores.T + np.eye(len(scores))
-        found = {}
-        for item, cause in suspects.items():
-            asked, others = counts * (codes[item] >= 0), np.arange(len(codes)) != item
-            enough = _SHUT_OUT * (counts - asked).sum()
-            single = [_shut_out(answers, asked, counts) for answers in codes]
-            if max(single) >= enough:
-                found[item] = self.pairs.names[np.argmax(single)]
-                continue
-            # A rule such as "any symptom" shows at the low end of a sum of scores.
-            pull = scores[others] @ (asked - counts * asked.sum() / counts.sum())
-            for slopes in (pull, np.linalg.solve(moments[np.ix_(others, others)], pull)):
-                if _lowest_shut_out(slopes @ scores[others], asked, counts) >= enough:
-                    found[item] = f"{cause} and others"
-        return found
-
-    @property
-    def _counts(self) -> Array:
-        rows = self.pairs.answers.codes.shape[2]
-        return np.ones(rows) if self.pairs.frequencies is None else self.pairs.frequencies
+        scores = [self._scores(item) for item in range(len(self.pairs.names))]
+        return gated_by_items(self.pairs, suspects, scores)
 
     def _scores(self, item: int) -> Array:
         """Each answer's normal score, and last a 0 for no answer."""
@@ -195,7 +166,7 @@ class Missingness:
     def _design_effects(self) -> Array | float:
         """[skipped, other]: how much clusters widen the chance differences between those who
         skipped and the rest. They do as far as both the gaps and the other's answers cluster."""
-        design, counts = self.pairs.design, self._counts
+        design, counts = self.pairs.design, self.pairs.row_counts
         if design is None or not design.is_clustered:
             return 1.0
         sizes = np.bincount(design.clusters, counts)
@@ -214,19 +185,6 @@ class Missingness:
         return 1 + neighbours * np.outer(gaps, answers)
 
 
-def _shut_out(kinds: Array, asked: Array, counts: Array) -> float:
-    """How many respondents are of the `kinds` that hardly ever answer. Kind -1 is unknown."""
-    answering, everyone = (np.bincount(kinds + 1, each)[1:] for each in (asked, counts))
-    return float(everyone[answering <= _LEAK * everyone].sum())
-
-
-def _lowest_shut_out(score: Array, asked: Array, counts: Array) -> float:
-    """The most respondents with the lowest scores of whom hardly any answers."""
-    kinds = np.unique(score.round(9), return_inverse=True)[1]
-    answering, everyone = (np.cumsum(np.bincount(kinds, each)) for each in (asked, counts))
-    return float(everyone[answering <= _LEAK * everyone].max(initial=0))
-
-
 def _combined(z: Array, known: Array, pairs: Pairs, totals: Array) -> float:
     """The items' z-scores as one. They are correlated as far as the same people skip them."""
     everyone = pairs.respondents(pairs.answers.codes[0].max(axis=0) >= 0)
@@ -235,39 +193,6 @@ def _combined(z: Array, known: Array, pairs: Pairs, totals: Array) -> float:
     deviations = np.sqrt(shares * (1 - shares))
     overlap = (both - np.outer(shares, shares)) / np.outer(deviations, deviations)
     return float(z[known].sum() / np.sqrt(max(overlap.clip(min=0).sum(), 1)))
-
-
-def _gated_from_outside(pairs: Pairs) -> dict[int, str]:
-    """The items that a question outside the test both gates and predicts, each with its name."""
-    from scipy.special import chdtrc
-
-    rows = slice(None, None, -(-pairs.answers.codes.shape[2] // _FILTER_ROWS))
-    codes = pairs.answers.codes[0, :, rows]
-    gappy = np.flatnonzero((codes < 0).any(axis=1))
-    counts = 1.0 if pairs.frequencies is None else pairs.frequencies[rows]
-    answered, values = (codes[gappy] >= 0) * counts, codes[gappy].astype(float)
-    sums = np.stack([answered, answered * values, answered * values**2])
-    found: dict[int, str] = {}
-    for name, levels in pairs.filters.items():
-        members = (levels[rows, None] == np.arange(levels.max() + 1)).astype(float)
-        asked = (members.T * counts).sum(axis=1)
-        n, first, second = sums @ members
-        decides, related = _explained(asked, n, n), _explained(n, first, second)
-        df, size = np.count_nonzero(n, axis=1) - 1, n.sum(axis=1)
-        surprise = chdtrc(df.clip(min=1), size * related) * len(gappy) * len(pairs.filters)
-        # n times the χ² distance, on the filter, between those who answered and everyone.
-        shift = decides * (asked.sum() - size) * rows.step
-        flagged = (decides > _DECIDES) & (shift > _SHIFT_THAT_MATTERS)
-        flagged &= (related > _RELATED) & (surprise < _FALSE_ALARM)
-        found = dict.fromkeys(gappy[flagged].tolist(), name) | found
-    return found
-
-
-def _explained(n: Array, first: Array, second: Array) -> Array:
-    """The share of variance between levels, from each one's count, sum and sum of squares."""
-    grand = first.sum(axis=-1) ** 2 / n.sum(axis=-1).clip(min=1)
-    between = np.sum(first**2 / n.clip(min=1), axis=-1) - grand
-    return between / (second.sum(axis=-1) - grand).clip(min=1e-6)
 
 
 def _compare(stayed: Array, everyone: Array) -> list[Array]:

@@ -18,7 +18,7 @@ def describe(pairs: Pairs, method: str) -> Iterator[str]:
 
     used = {"pairwise": {}, "completed": gaps.dropped, "posterior": gaps.ignorable}[method]
     if method == "posterior":
-        yield "These are posterior means, which rest on normality."
+        yield "These are posterior estimates, which rest on normality."
         if unseen := int(np.isnan(pairs.rho).sum()):
             yield (
                 f"The answers give no estimate of {counted(unseen, 'pair')}, which the prior and "

@@ -123,17 +123,17 @@ class Pairs:
     def df(self) -> Array:
         return self._fits[2].astype(np.int64)
 
+    @property
+    def row_counts(self) -> Array:
+        """How many respondents each row stands for."""
+        rows = self.answers.codes.shape[2]
+        return np.ones(rows) if self.frequencies is None else self.frequencies.astype(float)
+
     def respondents(self, chosen: Array) -> Array:
         """How many people the `chosen` rows stand for, along the last axis."""
         if self.frequencies is None:
             return np.asarray(np.count_nonzero(chosen, axis=-1))
         return np.asarray(chosen @ self.frequencies)
-
-    @cached_property
-    def se(self) -> Array:
-        from encompassing_plugins.survey.estimation.matrix import pairwise_estimate
-
-        return pairwise_estimate(self).se
 
     @cached_property
     def missingness(self) -> Missingness:

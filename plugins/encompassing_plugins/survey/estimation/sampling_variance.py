@@ -39,12 +39,11 @@ class SamplingUnits:
 
     @classmethod
     def of(cls, pairs: Pairs) -> SamplingUnits:
-        design, rows = pairs.design, pairs.answers.codes.shape[2]
-        counts = np.ones(rows) if pairs.frequencies is None else pairs.frequencies.astype(float)
+        design, counts = pairs.design, pairs.row_counts
         weights = counts if pairs.answers.weights is None else pairs.answers.weights
         weights = weights / counts.clip(min=1)
         if design is None:
-            return cls(weights, counts, None, np.zeros(rows, np.intp), None)
+            return cls(weights, counts, None, np.zeros(len(counts), np.intp), None)
         sizes = np.ones(len(design.strata))
         if not design.is_clustered:
             sizes[design.clusters] = counts

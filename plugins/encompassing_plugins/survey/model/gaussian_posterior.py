@@ -17,6 +17,8 @@ from encompassing_plugins.survey.model.rows import single_rows
 if TYPE_CHECKING:
     from encompassing_plugins.survey.estimation.counting import Answers
 
+_Three = tuple[Array, Array, Array]
+
 #: Sweeps in which the latent values settle before the correlations may move.
 _SETTLING = 4
 _LONGEST_MEMORY = 40
@@ -95,7 +97,10 @@ class Chain:
         values start at their categories' means, whose variance is the share revealed.
         """
         revealed = np.array([self.weights @ own**2 for own in self.latent]) / max(self.total, 1)
-        return float(min(1.5 / revealed[revealed > 0].min(initial=1) ** 2, _LONGEST_MEMORY))
+        memory = min(1.5 / revealed[revealed > 0].min(initial=1) ** 2, _LONGEST_MEMORY)
+        # Gaps behind a filter cost more than their number, since they must be extrapolated.
+        answered = min((own >= 0) @ self.weights[: len(own)] for own in self.codes)
+        return float(memory / max(answered / max(self.total, 1), 0.4))
 
     def sweeps(self, count: int, rng: Rng) -> Iterator[int]:
         """Advance, and after each sweep yield how many are done."""
@@ -104,9 +109,9 @@ class Chain:
         inverse, moments = np.tril(np.linalg.inv(self.root)), np.empty((items + 1, items))
         single, trial = np.empty(max(rows, steps.BLOCK), np.float32), np.empty((3, cuts.shape[1]))
         space = single, np.empty((2, 2, rows)), trial
-        for done, (*noise, imagined, scales, bartlett) in enumerate(self._noise(count, rng), 1):
+        state, randomness = (latent, self.filled, cuts, self.moves), self._noise(count, rng)
+        for done, (noise, imagined, scales, bartlett) in enumerate(randomness, 1):
             precision = inverse.T @ inverse
-            state = latent, self.filled, cuts, self.moves
             steps.visit_items(self.codes, sizes, weights, precision, *state, *noise, *space)
             if done > _SETTLING:
                 steps.imagine_rows(sizes, cuts, self.root, imagined, latent)
@@ -119,7 +124,7 @@ class Chain:
                 )
             yield done
 
-    def _noise(self, count: int, rng: Rng) -> Iterator[tuple[Array, ...]]:
+    def _noise(self, count: int, rng: Rng) -> Iterator[tuple[_Three, Array, Array, Array]]:
         """Each sweep's random numbers, drawn for several at once."""
         items, rows = self.codes.shape
         diagonal, imagined = np.arange(items), len(self.weights) - rows
@@ -129,10 +134,14 @@ class Chain:
             bartlett = rng.standard_normal((size, items + 1, items))
             df = self.total + imagined + 1 + diagonal
             bartlett[:, diagonal, diagonal] = np.sqrt(rng.chisquare(df, (size, items)))
-            yield from zip(
+            for_items = zip(
                 rng.standard_gamma(self.total + self.sizes, (size, items)),
                 rng.standard_normal((size, *self.cuts.shape)),
                 rng.random((size, items, rows + 1), np.float32),
+                strict=True,
+            )
+            yield from zip(
+                for_items,
                 rng.standard_normal((size, imagined, items)),
                 rng.chisquare(items + 1, (size, items)),
                 bartlett,
