@@ -129,6 +129,16 @@ def test_limits_may_be_columns_and_on_either_side():
     assert left.coefficients.to_numpy() == pytest.approx([0.3, 0.8, 0.5], abs=0.1)
 
 
+@pytest.mark.parametrize("step", [0.1, 0.7])
+def test_replicates_of_a_rounded_tobit_are_censored_as_the_data_are(step):
+    z = (step * np.round(LATENT / step)).clip(0, 2.8).round(1)
+    experiment = run("z ~ a + b", "tobit", 0, 2.8, z=z).experiment
+    replicates = experiment.replicate(np.tile(experiment.estimate(), (20, 1)), RNG)
+    shares = [np.isinf(each).mean(axis=(0, 1)) for each in (replicates, experiment.observed)]
+    assert shares[0] == pytest.approx(shares[1], abs=0.015)
+    assert np.diff(np.unique(replicates[..., 1].round(6))[1:]).min() > step / 2
+
+
 def bracket(cuts):
     return np.array(enc.Brackets(cuts).reveals(np.searchsorted(cuts, LATENT)))
 

@@ -18,7 +18,7 @@ from encompassing_plugins.regression.intervals.maps import Thresholds
 from encompassing_plugins.regression.intervals.uneven_rounding import coarse_grid
 
 #: A limit within this many steps of a grid point is that point.
-_ON_GRID = 1e-6
+_ON_GRID = 0.02
 #: From this step, in standard deviations, values taken as exact bias the fit too much to test it.
 _COARSE = 0.35
 
@@ -36,6 +36,8 @@ class Recording:
     grid: Grid | None = None
     #: Whether a rounded value is read as its whole cell.
     widens: bool = False
+    #: Censoring limits on the grid. A value that is rounded to one must equal it to the last bit.
+    limits: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, observability: ObservabilityMap, data: Any, widens: bool) -> tuple[Self, Array]:
@@ -56,7 +58,10 @@ class Recording:
         if getattr(observability, "detect_rounding", False) and exact.any():
             grid = coarse_grid(low) if widens and exact.all() else find_grid(low[exact])
             widens = grid is not None and (widens or grid.step > _COARSE * low[exact].std())
-            recording = attrs.evolve(recording, grid=grid, widens=widens)
+            ends = np.unique(np.where(np.isinf(low), high, low)[~exact])
+            near = grid is not None and np.abs(grid.nearest(ends) - ends) < _ON_GRID * grid.step
+            limits = tuple(ends[near]) if grid and len(ends) <= 2 else ()
+            recording = attrs.evolve(recording, grid=grid, widens=widens, limits=limits)
             if grid and widens:
                 low[exact] = high[exact] = grid.shared(low[exact])
         return recording, recording.sample(low, high)
@@ -74,8 +79,12 @@ class Recording:
         return samples
 
     def outcomes(self, latent: Array, alpha: Array, rng: Rng) -> Array:
+        if self.grid:
+            latent = self.grid.nearest(latent)
+            for limit in self.limits:
+                latent[np.abs(latent - limit) < self.grid.step / 2] = limit
         return self.observability.observe(
-            self.grid.nearest(latent) if self.grid else latent,
+            latent,
             *[alpha] * bool(self.thresholds),
             **{"rng": rng} if self._noisy else {},
         )
