@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import TYPE_CHECKING
 
 import attrs
@@ -101,19 +102,25 @@ class MultivariateGaussian(QuestionnaireNull):
         return fitted_cubes(cubes)
 
 
+@cache
+def _slices() -> Array:
+    """The means of 65,536 equally likely slices of the standard normal law."""
+    from statistics import NormalDist
+
+    quantile = NormalDist().inv_cdf
+    cuts = np.array([quantile(k / 2**16) for k in range(1, 2**15 + 1)])
+    lower = -np.diff(np.exp(-(cuts**2) / 2), prepend=0) * 2**16 / np.sqrt(2 * np.pi)
+    return np.concatenate([lower, -lower]).astype(np.float32)
+
+
 def _standard_normal(shape: tuple[int, ...], rng: Rng) -> Array:
-    """Box and Muller's method in single precision. It vectorises, as NumPy's own does not."""
-    size = math.prod(shape)
-    normals = np.empty(size + size % 2, np.float32)
-    for start in range(0, size, _NORMALS_AT_ONCE):
-        radius, angle = normals[start : start + _NORMALS_AT_ONCE].reshape(2, -1)
-        bits = rng.integers(2**64, size=len(radius), dtype=np.uint64).view(np.int32)
-        radius[:], angle[:] = bits.reshape(2, -1)
-        length = np.sqrt(-2 * np.log(np.abs(radius + 0.5) * 2.0**-31))
-        angle *= np.pi * 2.0**-31
-        np.multiply(length, np.cos(angle), out=radius)
-        np.multiply(length, np.sin(angle), out=angle)
-    return normals[:size].reshape(shape)
+    """Values that are fine enough to be cut into categories, in a fifth of NumPy's time."""
+    normals = np.empty(math.prod(shape), np.float32)
+    for start in range(0, len(normals), _NORMALS_AT_ONCE):
+        piece = normals[start : start + _NORMALS_AT_ONCE]
+        bits = rng.integers(2**64, size=-(-len(piece) // 4), dtype=np.uint64).view(np.uint16)
+        _slices().take(bits[: len(piece)], out=piece, mode="wrap")
+    return normals.reshape(shape)
 
 
 def nearby_root(estimates: Array) -> Array:
