@@ -79,6 +79,14 @@ def test_rows_entered_twice(saved):
     assert as_survey(twice, id_column="id", group=[1] * 400 + [2] * 40)
 
 
+def test_larger_clusters_do_not_excuse_rows_entered_twice(saved):
+    once = answers().assign(id=range(400), school=np.arange(400) // 20)
+    twice = saved(pd.concat([once, once[::10]]))
+    assert "id repeats in 40 rows" in refusal(read_survey, twice, cluster="school")
+    assert read_survey(twice, cluster="school", ignore_design=True).design.is_clustered
+    assert as_survey(once.assign(id=np.arange(400) % 20), cluster="school", id_column="id")
+
+
 @pytest.mark.parametrize(("rows", "bands"), [(30, 6), (100, 10), (300, 15), (2000, 25)])
 def test_a_continuous_variable_is_cut_at_its_quantiles(rows, bands):
     x = np.random.default_rng(0).lognormal(size=rows)

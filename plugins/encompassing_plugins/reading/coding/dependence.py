@@ -72,11 +72,11 @@ def require_design_used(sheet: Sheet, facts: RowFacts, items: Collection[int]) -
 
 
 def require_one_row_each(sheet: Sheet, facts: RowFacts, codes: NDArray[np.int8]) -> None:
-    """Refuse rows of one group that share an identifier. `codes` has one row an item.
+    """Refuse rows that share an identifier, unless they are a cluster. `codes` has one row an item.
 
     A column that is only named like an identifier counts if those rows are alike beyond chance.
     """
-    if "cluster" in facts.design_names or not len(codes):
+    if not len(codes):
         return
     candidates = facts.identifying or {
         sheet.names[j]: sheet.columns[j] for j in roles.likely_identifiers(sheet.names)
@@ -86,24 +86,37 @@ def require_one_row_each(sheet: Sheet, facts: RowFacts, codes: NDArray[np.int8])
             continue
         person = roles.read_units(column)
         rows = np.flatnonzero((codes.max(axis=0) >= 0) & (facts.respondents() > 0) & (person >= 0))
-        keys = person[rows] + (0 if facts.groups is None else facts.groups[rows] * sheet.rows)
-        order = np.argsort(keys, kind="stable")
-        again = np.flatnonzero(np.diff(keys[order]) == 0)
-        first, second = rows[order[again]], rows[order[again + 1]]
+        first, second = _repeats(person, rows, facts)
         many = len(column.values) >= max(_FEWEST_PEOPLE, sheet.rows / _MOST_ROWS_A_PERSON)
-        if again.size and (facts.identifying or (many and _alike(codes, rows, first, second))):
+        if first.size and (facts.identifying or (many and _alike(codes, rows, first, second))):
             copies = int((codes[:, first] == codes[:, second]).all(axis=0).sum())
             option = sheet.names.spell([sheet.names.index(name)]) if name in sheet.names else "NAME"
             k = second.argmin()
             raise DataError(
-                f"The identifier {name} repeats in {counted(len(again), 'row')}, {copies:,} of "
+                f"The identifier {name} repeats in {counted(len(first), 'row')}, {copies:,} of "
                 f"them with the same answers: see rows {first[k] + 1} and {second[k] + 1} of the "
                 "data. A respondent who counts twice makes the p-value wrong.\n"
                 "  If rows were entered twice, drop the copies from the data.\n"
-                f"  If they are repeated measures, add --cluster {shlex.quote(option)} "
+                f"  If they are repeated measures, use --cluster {shlex.quote(option)} "
                 f"(cluster={option!r}).\n"
                 f"  If they are different people, {_IGNORE}."
             )
+
+
+def _repeats(
+    person: NDArray[np.intp], rows: NDArray[np.intp], facts: RowFacts
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The pairs of `rows` that are one person's. Numbers may start again in a group or cluster."""
+    keys = [person] if facts.groups is None else [person, facts.groups]
+    if facts.design is not None and facts.design.is_clustered:
+        # Members of a larger cluster count as equally alike, which two rows of one person are not.
+        clusters, member = facts.design.clusters, np.empty(len(facts.design.strata), np.intp)
+        member[clusters[rows]] = person[rows]
+        shared = clusters[rows][person[rows] != member[clusters[rows]]]
+        keys, rows = [*keys, clusters], rows[np.isin(clusters[rows], shared)]
+    rows = rows[np.lexsort([key[rows] for key in keys])]
+    again = np.flatnonzero(~np.diff([key[rows] for key in keys]).any(axis=0))
+    return rows[again], rows[again + 1]
 
 
 def _alike(
