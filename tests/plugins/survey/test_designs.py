@@ -95,3 +95,9 @@ def test_a_count_column_works_at_a_census_size():
     assert run(frame, {"count_column": counts}).pvalue > 0.05
     counts[2] += 10**6
     assert run(frame, {"count_column": counts}).pvalue == 0.01
+
+
+def test_a_filter_among_too_many_counted_respondents_is_left_out_for_that_reason():
+    data, _ = surveys.gated(default_rng(9), 300)
+    notes = " ".join(run(data, {"count_column": np.full(300, 1_000)}, n_resamples=1).notes)
+    assert "at most 200,000 respondents" in notes

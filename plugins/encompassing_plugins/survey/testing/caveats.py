@@ -1,6 +1,6 @@
 """What a reader of a questionnaire's p-value should know about how it was got."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from encompassing.results.text import listing
 from encompassing_plugins.survey.testing.cohort import Cohort
@@ -16,18 +16,18 @@ def caveats(cohorts: Sequence[Cohort]) -> Iterator[str]:
             "the items chose who was asked, that alone can cause a rejection."
         )
     for cohort in cohorts:
-        where = "" if cohort.pairs.group is None else f"Group {cohort.pairs.group}: "
-        if cohort.filled:
-            yield (
-                f"{where}Who answered {_items(cohort, cohort.filled)} depends on other answers. "
-                "The test allows for that."
-            )
-        if cohort.left_out:
-            yield (
-                f"{where}Who answered {_items(cohort, cohort.left_out)} depends on more than the "
-                "other items show. That can pass for misfit, so those pairs are not tested."
-            )
+        yield from map(cohort.pairs.about, _gaps(cohort))
 
 
-def _items(cohort: Cohort, causes: dict[int, str]) -> str:
-    return listing((cohort.pairs.names[item] for item in causes), 3)
+def _gaps(cohort: Cohort) -> Iterator[str]:
+    def who(items: Iterable[int]) -> str:
+        return f"Who answered {listing((cohort.pairs.names[item] for item in items), 3)} depends on"
+
+    untested = "That can pass for misfit, so those pairs are not tested."
+    ignorable = cohort.pairs.missingness.ignorable
+    if cohort.filled:
+        yield f"{who(cohort.filled)} other answers. The test allows for that."
+    elif ignorable:
+        yield f"{who(ignorable)} other answers. {untested} {cohort.why_unfilled}"
+    if unexplained := [item for item in cohort.left_out if item not in ignorable]:
+        yield f"{who(unexplained)} more than the other items show. {untested}"

@@ -29,11 +29,19 @@ class Scope:
     def has_posterior(self) -> bool:
         return overrides(self.null, QuestionnaireNull, "posterior")
 
+    @property
+    def why_unfilled(self) -> str | None:
+        """What keeps the posterior from filling gaps, if anything does."""
+        if not self.has_posterior:
+            return "Testing them needs a posterior, which this model lacks."
+        if self.pairs.frequencies is not None and self.n > _MOST_FILLED:
+            return f"To test them, count a random sample of at most {_MOST_FILLED:,} respondents."
+        return None
+
     @cached_property
     def filled(self) -> dict[int, str]:
         """The items whose gaps other items explain, so that the posterior can fill them."""
-        can_fill = self.has_posterior and (self.pairs.frequencies is None or self.n <= _MOST_FILLED)
-        return self.pairs.missingness.ignorable if can_fill else {}
+        return {} if self.why_unfilled else self.pairs.missingness.ignorable
 
     @cached_property
     def left_out(self) -> dict[int, str]:
