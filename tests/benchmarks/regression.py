@@ -93,11 +93,6 @@ def half_exact(latent, rng):
     return reported(*np.where(rng.random(len(latent)) < 0.5, latent, bracket([-1, 0, 1], latent)))
 
 
-def double_bounded(latent, rng):
-    asked = [bracket([bid - 0.7, bid, bid + 0.7], latent) for bid in (-0.7, 0, 0.7)]
-    return reported(*np.choose(rng.integers(3, size=len(latent)), asked).round(9))
-
-
 def followed_up(latent, rng):
     limit = rng.normal(0.7, 1, len(latent))
     return enc.RightCensoring(), (np.minimum(latent, limit), latent <= limit)
@@ -140,7 +135,6 @@ LEVELS = {
     "interval, n = 100": (lambda latent, rng: reported(*bracket([-1, 0, 1], latent)), 100, 3),
     "interval, two sets of brackets, n = 200": (two_waves, 200, 3),
     "interval, half exact, n = 200": (half_exact, 200, 3),
-    "interval, double-bounded, n = 200": (double_bounded, 200, 3),
     "extreme value, random censoring, n = 200": (followed_up, 200, 3, "normal", "extreme-value"),
 }
 

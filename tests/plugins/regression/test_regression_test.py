@@ -169,6 +169,11 @@ def test_brackets_peculiar_to_each_row_give_estimates_alone():
     assert result.coefficients.a == pytest.approx(0.8, abs=0.1)
 
 
+def test_overlapping_bids_give_no_pvalue():
+    low, high = np.where(np.arange(N) % 2, bracket([-1, 0, 1]), bracket([0, 1, 2]))
+    assert run("low + high ~ a + b", "interval", low=low, high=high).pvalue is None
+
+
 RARE = 1.0 * (FRAME.y * (np.arange(N) < 20))
 
 

@@ -66,7 +66,10 @@ class ReportedIntervals(ObservabilityMap):
             np.isinf(highs) | np.isin(highs, lows)
         )
         one_question = not points.size and (np.isinf(lows) | np.isinf(highs)).all()
-        known = one_question or counts @ adjoined >= _ADJOINED * counts.sum()
+        # Where a closed and an open bracket share an end, as in bidding, the way on is unknown.
+        closed = np.isfinite(lows) & np.isfinite(highs)
+        forked = any(np.isin(ends[~closed], ends[closed]).any() for ends in (lows, highs))
+        known = one_question or (not forked and counts @ adjoined >= _ADJOINED * counts.sum())
         # Rows that gave a value would have given any, except past a limit that no value passes.
         of_points = np.full(edges.shape[1], np.inf)
         of_points[:3] = (
