@@ -115,7 +115,8 @@ class Brackets(ObservabilityMap):
         countable = overrides(null, NullModel, "cdf") and is_written_for(self, Brackets, "observe")
         if not (countable and isinstance(null, IntervalModel)):
             raise CompositionError(
-                f"{self!r} takes counts only under a SciPyNull, and with Brackets' own observe(). "
-                "Leave out counted=True, and give each observation's bracket."
+                f"{self!r} cannot take counts under {null!r}: that needs a SciPyNull with a cdf, "
+                "and Brackets' own observe(). Leave out counted=True, and give each "
+                "observation's bracket."
             )
         return CountsExperiment.of_counts(null, self, data)
