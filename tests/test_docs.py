@@ -71,7 +71,7 @@ def test_the_reference_names_everything_public():
 
 def test_the_command_line_page_names_every_option():
     context = click.Context(main)
-    for name in ("table", "survey", "reproduce", "plugins"):
+    for name in main.list_commands(context):
         for option in main.get_command(context, name).params:
             assert not option.opts[0].startswith("--") or option.opts[0] in text("docs/cli.md")
 
