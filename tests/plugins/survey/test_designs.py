@@ -6,6 +6,7 @@ import pytest
 from numpy.random import default_rng
 
 import encompassing as enc
+from encompassing_plugins.ordinal.diagnosis.residuals import Residuals
 from encompassing_plugins.survey.testing.clustering import between_clusters
 from encompassing_plugins.survey.testing.pair_misfits import PairMisfits
 from encompassing_plugins.survey.testing.weighted import Weighted
@@ -101,3 +102,14 @@ def test_a_filter_among_too_many_counted_respondents_is_left_out_for_that_reason
     data, _ = surveys.gated(default_rng(9), 300)
     notes = " ".join(run(data, {"count_column": np.full(300, 1_000)}, n_resamples=1).notes)
     assert "at most 200,000 respondents" in notes
+
+
+def test_the_size_of_misfit_follows_the_weights_in_each_pairs_own_cells():
+    """Weights that two items decide make their table noisier than the rest, but it still fits."""
+    design = surveys.DESIGNS["weights: decided by two items' disagreement"]
+    ratios = []
+    for seed in range(8):
+        (cohort,) = run(*design(default_rng(seed)), n_resamples=1).cohorts
+        residuals = Residuals.of(next(cohort.effective_tables())[1], cohort.pairs.copula)
+        ratios.append(residuals.g2[0] / residuals.noise[0])
+    assert np.mean(ratios) < 1.5  # 1.95 with one design effect for all pairs

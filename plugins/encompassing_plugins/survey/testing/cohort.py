@@ -115,30 +115,42 @@ class Cohort(Observed):
 
     def effective_tables(self) -> Iterator[tuple[Array, Array]]:
         """The tested pairs' tables, shrunk to the size at which they vary as counts would."""
-        effect = self._design_effect
-        for at, tables in self.population.tables(self.tested):
-            if self.pairs.design is not None:
-                size = self.population.n[self.tested[at]] / effect
-                tables = tables * (size / tables.sum(axis=(1, 2)))[:, None, None]
-            yield at, tables
+        for at, tables in self._evened(self.codes[0], self._given, self._given.weights):
+            yield at, tables / self._design_effect
+
+    def _evened(
+        self, codes: Array, roster: Roster, weights: Array | None
+    ) -> Iterator[tuple[Array, Array]]:
+        """Each tested table, in units of the weight that is typical of its own cells."""
+
+        def tables(row_weights: Array | None) -> Iterator[tuple[Array, Array]]:
+            answers = Answers(codes[None], self.pairs.answers.sizes, row_weights)
+            return ((at, found[0]) for at, found in answers.tables(*self.tested_items))
+
+        if weights is None:
+            yield from tables(roster.frequencies)
+            return
+        whole = roster.counts * weights
+        both = zip(tables(whole), tables(whole * weights), strict=True)
+        for (at, sums), (_, squares) in both:
+            ratios = np.einsum("pij->p", squares / sums.clip(min=1e-300)).clip(min=1e-300)
+            yield at, sums * (np.count_nonzero(sums, axis=(1, 2)) / ratios)[:, None, None]
 
     @cached_property
     def _design_effect(self) -> float:
-        """G² in a few replicates under the design, over that in simple random samples."""
-        if self.pairs.design is None or not self.tested.size:
+        """G² of evened tables in a few replicates, over that in simple random samples."""
+        if self.pairs.design is None:
             return 1.0
         roster, rng, totals = self.replicate_roster, stream(0), np.zeros(2)
-        count = int(np.clip(2_000 // len(self.tested), 4, 100))
-        for _ in range(count):
+        for _ in range(int(np.clip(2_000 // len(self.tested), 4, 100))):
             latent = self.null.sample(self.theta[None], roster.rows, rng).transpose(0, 2, 1)
-            designed = self.draw(self.theta[None], rng)
-            weights = self.sampling_weights(designed[0], roster)
-            for k, sample in enumerate([(designed, weights), (self.answers_to(latent, rng), None)]):
-                answers = Answers(sample[0], self.pairs.answers.sizes, sample[1])
-                for _, tables in answers.tables(*self.tested_items):
-                    totals[k] += fit_counts(self.pairs.copula, tables)[0].distance.sum()
-        size = self.replicate_share * self.n / roster.rows
-        return float(size * totals[0] / totals[1]) if totals.all() else 1.0
+            (designed,), (simple,) = self.draw(self.theta[None], rng), self.answers_to(latent, rng)
+            weights = self.sampling_weights(designed, roster)
+            for k, (codes, own) in enumerate([(designed, weights), (simple, None)]):
+                for _, tables in self._evened(codes, roster, own):
+                    fit, n = fit_counts(self.pairs.copula, tables)
+                    totals[k] += n @ fit.distance.ravel()
+        return float(totals[0] / totals[1]) if totals.all() else 1.0
 
     def answers_to(self, latent: Array, rng: Rng) -> Array:
         """g of latent values, (samples, items, rows), with the replicates' gaps as -1."""
