@@ -40,7 +40,8 @@ def _in_batches(copula: Copula, theta: Array, tables: Array) -> Array:
     influence = np.full(tables.shape, np.nan)
     rows, columns = (side == 0 for side in margins(tables))
     varies = ((~rows).sum(axis=1) > 1) & ((~columns).sum(axis=1) > 1)
-    known = np.flatnonzero(varies & (np.abs(copula.to_free(theta)[:, 0]) < FREE_LIMIT))
+    free = copula.to_free(theta)
+    known = np.flatnonzero(varies & (np.abs(free[:, 0]) < FREE_LIMIT))
     size = max(_BATCH_CELLS // (tables.shape[1] * tables.shape[2]), 1)
     for first in range(0, len(known), size):
         at = known[first : first + size]
@@ -49,7 +50,7 @@ def _in_batches(copula: Copula, theta: Array, tables: Array) -> Array:
             # With empty categories last, each threshold parts two categories that have mass.
             i, j = (np.argsort(side[at], axis=1, kind="stable") for side in (rows, columns))
             cells = at[:, None, None], i[:, :, None], j[:, None]
-        influence[cells] = _influence(copula, copula.to_free(theta[at]), tables[cells])
+        influence[cells] = _influence(copula, free[at], tables[cells])
     return influence
 
 

@@ -137,7 +137,7 @@ def polychoric(counts: Any, method: str = "two-step") -> Polychoric:
     rho = fit.theta.item()
     g2: float | None = 2 * n * fit.distance.item()
     rows, columns = fit.margins
-    if not fit.copula.resolves(fit.tables[0]):
+    if abs(rho) > 0.99 and not fit.copula.resolves(fit.tables[0]):
         rho, g2 = math.copysign(1.0, rho), 0.0 if table.counts.shape == (2, 2) else None
     elif method == "ml" and g2:
         likelihood = _likelihood(table)

@@ -81,25 +81,33 @@ class AcceleratedGibbs(TableSampler):
         scale = 2.4 / np.sqrt(q * np.einsum("bkk->bk", curvature)[:, None, :q])
         jumps = scale * rng.standard_normal((len(mode), steps, q))
 
-        def log_ratio(rows: Array, columns: Array, free: Array) -> Array:
-            """The target over the law that the margins are proposed from."""
-            value = density.log_likelihood(density.log_cells(copula.from_free(free), rows, columns))
-            for margin, total in zip((rows, columns), totals, strict=True):
-                value[:, 0] -= np.einsum("bk,bk->b", total, np.log(margin.clip(min=1e-300)))
-            return value[:, 0] + copula.log_prior(free)
+        def log_likelihood(rows: Array, columns: Array, theta: Array) -> Array:
+            return density.log_likelihood(density.log_cells(theta, rows, columns))[:, 0]
 
-        state = [*density.parameters(mode[:, :q], np.exp(mode[:, q:]))[1:], mode[:, :q]]
-        current, accepted = log_ratio(*state), np.zeros((3, len(mode)))
-        chain = []
+        def less_proposal(side: int, margin: Array) -> Array:
+            return -np.einsum("bk,b...k->b...", totals[side], np.log(margin.clip(min=1e-300)))
+
+        free = mode[:, :q].copy()
+        theta, *sides = density.parameters(free, np.exp(mode[:, q:]))
+        state, chain, accepted = [*sides, theta], [], np.zeros((3, len(mode)))
+        # Each part's own term in the log of the target over the law of the margins' proposals.
+        own = [*map(less_proposal, range(2), sides), copula.log_prior(free)]
+        offered = list(map(less_proposal, range(2), proposals))
+        current = log_likelihood(*state)
         for step in range(steps):
             for part in range(3):
                 trial = state.copy()
-                trial[part] = proposals[part][:, step] if part < 2 else state[2] + jumps[:, step]
-                value = log_ratio(*trial)
-                moves = current - value < rng.standard_exponential(len(mode))
+                if part < 2:
+                    trial[part], term = proposals[part][:, step], offered[part][:, step]
+                else:
+                    jumped = free + jumps[:, step]
+                    trial[part], term = copula.from_free(jumped), copula.log_prior(jumped)
+                value = log_likelihood(*trial)
+                moves = current + own[part] - value - term < rng.standard_exponential(len(mode))
                 state[part] = np.where(moves[:, None], trial[part], state[part])
-                current = np.where(moves, value, current)
+                current, own[part] = np.where(moves, [value, term], [current, own[part]])
                 accepted[part] += moves
-            chain.append(np.concatenate([copula.from_free(state[2]), *state[:2]], axis=1))
+            free[moves] = jumped[moves]
+            chain.append(np.concatenate([state[2], *state[:2]], axis=1))
         health = SamplerHealth("accelerated Gibbs", accepted.min(axis=0) / steps)
         return Posterior(np.stack(chain[self.burn_in :], axis=1), health)

@@ -1,6 +1,6 @@
 """The Gaussian copula: the model behind a polychoric correlation."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import attrs
 import numpy as np
@@ -16,6 +16,8 @@ from encompassing_plugins.ordinal.families.priors import ScaledBeta
 
 #: The search for ρ ends about this far from ±1.
 _NEAREST = 1e-10
+#: A sampler asks for the prior at every step.
+_prior = lru_cache(ScaledBeta)
 
 
 @attrs.frozen
@@ -27,7 +29,7 @@ class GaussianCopula(Copula):
 
     @property
     def priors(self) -> tuple[ScaledBeta, ...]:
-        return (ScaledBeta(-1.0, 1.0, self.a, self.b),)
+        return (_prior(-1.0, 1.0, self.a, self.b),)
 
     @property
     def label(self) -> str:

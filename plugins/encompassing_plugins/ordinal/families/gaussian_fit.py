@@ -7,9 +7,12 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing.execution.compiled import kernel
-from encompassing_plugins.ordinal.families.gaussian_grid import Z_LIMIT, Grid, batches, fisher_z
-from encompassing_plugins.ordinal.families.gaussian_kernels import cuts_and_scores, lanes_last
-from encompassing_plugins.ordinal.families.vector_math import log
+from encompassing_plugins.ordinal.families.gaussian_grid import Z_LIMIT, Grid, batches
+from encompassing_plugins.ordinal.families.gaussian_kernels import (
+    cuts_and_scores,
+    lanes_last,
+)
+from encompassing_plugins.ordinal.families.vector_math import exp, log
 
 #: From tables with their lanes last, and their grid at a guess: each one's z and least loss.
 Search = Callable[[Array, Grid], tuple[Array, Array]]
@@ -46,16 +49,34 @@ def _boundary(occupied: Array) -> tuple[Array, Array]:
 
 
 def _near_fit(tables: Array) -> Grid:
-    """Undo the attenuation of the normal scores' correlation. This is exact near ρ = 0."""
+    """The grid at the z that gives each table's covariance of normal scores."""
     rows, columns = tables.sum(axis=1), tables.sum(axis=0)
-    (h, (x, _, _)), (k, (y, _, _)) = cuts_and_scores(rows), cuts_and_scores(columns)
-    covariance = np.einsum("in,in->n", np.einsum("ijn,jn->in", tables, y), x)
-    variances = np.einsum("in,in->n", rows * x, x) * np.einsum("jn,jn->n", columns * y, y)
-    attenuation = np.sqrt(variances + 1e-200)
-    z = fisher_z(covariance / attenuation * 0.999) / np.maximum(attenuation, 0.4)
+    (h, x), (k, y) = cuts_and_scores(rows), cuts_and_scores(columns)
+    z = np.einsum("in,in->n", np.einsum("ijn,jn->in", tables, y[0]), x[0])
+    _invert(np.einsum("kin,in->kn", x, rows * x[0]) * np.einsum("kjn,jn->kn", y, columns * y[0]), z)
     grid = Grid.independent(rows, columns, h, k)
-    grid.move_to(np.minimum(np.maximum(z, -2.4), 2.4))
+    grid.move_to(z)
     return grid
+
+
+@kernel
+def _invert(series: Array, values: Array) -> None:
+    """Turn covariances into z. By Mehler's formula one is Σ series[k - 1] ρ^k / k!.
+
+    This is one Newton step on three terms, from the ρ that undoes the scores' attenuation.
+    """
+    for lane in range(len(values)):
+        a, b, c = series[0, lane] + 1e-200, series[1, lane] / 2, series[2, lane] / 6
+        attenuation = math.sqrt(a)
+        rho = values[lane] / attenuation
+        grow = exp(log((1.001 + rho) / (1.001 - rho)) / (attenuation if attenuation > 0.4 else 0.4))
+        rho = (grow - 1) / (grow + 1)
+        slope = a + rho * (2 * b + 3 * rho * c)
+        step = (rho * (a + rho * (b + rho * c)) - values[lane]) / (slope if 2 * slope > a else a)
+        # Near ±1 three terms fall short, and the step would overshoot.
+        rho = rho - step if abs(rho - step) < 0.85 else rho
+        rho = rho if abs(rho) < 0.984 else math.copysign(0.984, rho)
+        values[lane] = log((1 + rho) / (1 - rho)) / 2
 
 
 def least_divergence(tables: Array, grid: Grid, tolerance: float) -> tuple[Array, Array]:
@@ -69,7 +90,8 @@ def least_divergence(tables: Array, grid: Grid, tolerance: float) -> tuple[Array
         left = _step(_divergence(tables, grid), state, attempt, tolerance, at, found)
         if not left:
             break
-        if left < 0.7 * len(at):
+        # Taking a lane out costs about as much as a step.
+        if left < 0.5 * len(at):
             lanes = np.flatnonzero(~np.isnan(state[1]))
             tables, state = tables.take(lanes, axis=2), state.take(lanes, axis=1)
             grid, at = grid.taken(lanes), at[lanes]
@@ -80,31 +102,28 @@ def least_divergence(tables: Array, grid: Grid, tolerance: float) -> tuple[Array
 def _divergence(tables: Array, grid: Grid) -> Array:
     """Each lane's divergence and its two derivatives by z."""
     terms, (cells, doubtful) = np.zeros((3, len(grid.z))), grid.cells()
+    derivatives = grid.derivatives()
     if doubtful.any():
-        places, (logs, score, curve) = grid.far_cells(doubtful & (tables > 0))
-        weights, tables = tables.take(places), tables.copy()
-        tables.flat[places] = 0
-        exact = np.log(weights) - logs, -score, score**2 - curve
-        for term, each in zip(terms, exact, strict=True):
-            term += np.bincount(places % len(term), weights * each, len(term))
-    _add_terms(tables, cells, *grid.derivatives(), terms)
+        # A far cell may underflow. It is rescaled to the table's own, and its logarithm added here.
+        places, exact = grid.far_cells(doubtful & (tables > 0))
+        weights = tables.take(places)
+        cells.put(places, weights)
+        derivatives.reshape(2, -1)[:, places] = weights * exact[1:]
+        np.add.at(terms[0], places % len(grid.z), weights * (np.log(weights) - exact[0]))
+    _add_terms(tables, cells, derivatives, terms)
     return terms
 
 
 @kernel
-def _add_terms(tables: Array, cells: Array, slope: Array, bend: Array, terms: Array) -> None:
+def _add_terms(tables: Array, cells: Array, derivatives: Array, terms: Array) -> None:
     r, c, lanes = tables.shape
     for i in range(r):
         for j in range(c):
             for lane in range(lanes):
-                first = slope[i + 1, j + 1, lane] - slope[i, j + 1, lane]
-                first -= slope[i + 1, j, lane] - slope[i, j, lane]
-                second = bend[i + 1, j + 1, lane] - bend[i, j + 1, lane]
-                second -= bend[i + 1, j, lane] - bend[i, j, lane]
-                inverse = 1 / cells[i, j, lane]
+                slope, inverse = derivatives[0, i, j, lane], 1 / cells[i, j, lane]
                 cells[i, j, lane] = ratio = tables[i, j, lane] * inverse
-                terms[1, lane] -= ratio * first
-                terms[2, lane] += ratio * (first * first * inverse - second)
+                terms[1, lane] -= ratio * slope
+                terms[2, lane] += ratio * (slope * slope * inverse - derivatives[1, i, j, lane])
             for lane in range(lanes):
                 terms[0, lane] += tables[i, j, lane] * log(cells[i, j, lane])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from encompassing.arrays import Array
 from encompassing_plugins.ordinal.families import gaussian_kernels as kernels
-from encompassing_plugins.ordinal.families.gaussian_kernels import cuts_of, lanes_last
+from encompassing_plugins.ordinal.families.gaussian_kernels import TILE, cuts_of, lanes_last
 from encompassing_plugins.ordinal.families.priors import FREE_LIMIT
 
 Z_LIMIT = FREE_LIMIT / 2
@@ -50,14 +50,15 @@ class Grid(NamedTuple):
         return Grid(*(values.take(lanes, axis=-1) for values in self))
 
     def move_to(self, z: Array) -> None:
-        kernels.integrate(self.h, self.k, self.z, z, self.integral, np.empty((2, 3, len(z))))
+        kernels.integrate(self.h, self.k, self.z, z, self.integral, np.empty((2, 3, TILE)))
         self.z[:] = z
 
-    def derivatives(self) -> tuple[Array, Array]:
-        """The CDF's first and second derivatives by z at each corner."""
-        slope, bend = np.zeros(self.integral.shape), np.zeros(self.integral.shape)
-        kernels.differentiate(self.h, self.k, self.z, slope, bend, np.empty((2, 3, len(self.z))))
-        return slope, bend
+    def derivatives(self) -> Array:
+        """The cells' first and second derivatives by z: (2, r, c, lanes)."""
+        out = np.empty((2, len(self.rows), len(self.columns), len(self.z)))
+        corners, work = np.zeros((2, 2, len(self.k), TILE)), np.empty((4, TILE))
+        kernels.differentiate(self.h, self.k, self.z, out, corners, work)
+        return out
 
     def cells(self, in_logs: bool = False) -> tuple[Array, Array]:
         """The cells' probabilities, and which of them may be mostly rounding error."""
@@ -75,12 +76,6 @@ class Grid(NamedTuple):
             kernels.fill_far_cells(self.h, self.k, self.z, places, values)
         known = ~np.isnan(values[0])
         return places[known], values[:, known]
-
-
-def between_corners(values: Array) -> Array:
-    """What a function on the corners gives each cell."""
-    by_row = values[1:] - values[:-1]
-    return by_row[:, 1:] - by_row[:, :-1]
 
 
 def cells(rho: Array, rows: Array, columns: Array, occupied: Array | None = None) -> Array:
@@ -102,7 +97,7 @@ def slopes(rho: Array, rows: Array, columns: Array) -> Array:
     out = np.empty((len(rho), rows.shape[1], columns.shape[1]))
     for part, grid in _grids(rows, columns):
         grid.z[:] = fisher_z(rho[part])
-        out[part] = between_corners(grid.derivatives()[0] / 2).transpose(2, 0, 1)
+        out[part] = grid.derivatives()[0].transpose(2, 0, 1) / 2
     return out
 
 

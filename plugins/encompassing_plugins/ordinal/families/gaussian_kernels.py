@@ -11,6 +11,7 @@ last axis of every array, so that every inner loop vectorises.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -30,8 +31,8 @@ _CANCELLED = 1e-6
 #: So does one this small, where the quadrature's own error could be most of it.
 _UNRESOLVED = 1e-10
 
-#: This many lanes share a rule, which the longest integral among them sets.
-_ALIKE = 64
+#: This many lanes share a quadrature rule, and their working values fit the nearest cache.
+TILE = 128
 _MOST_NODES = 24
 #: _RULES[n] holds the n Gauss-Legendre nodes on (0, 1), then their weights.
 _RULES = np.zeros((_MOST_NODES + 1, 2, _MOST_NODES))
@@ -64,6 +65,15 @@ def hermite_scores(margins: Array) -> Array:
     return np.ascontiguousarray(cuts_and_scores(lanes_last(margins))[1].T)
 
 
+@inlined
+def tile(start: int, count: int) -> tuple[Any, range]:
+    """A tile's first lane, and the offsets of its lanes.
+
+    They are unsigned: an index that might count from the end stops a loop from vectorising.
+    """
+    return np.uint64(start), range(np.uint64(min(TILE, count - start)))
+
+
 @kernel
 def _cut(margin: Array, cuts: Array, scores: Array, density: Array) -> None:
     size, lanes = margin.shape
@@ -92,12 +102,11 @@ def _cut(margin: Array, cuts: Array, scores: Array, density: Array) -> None:
 
 @kernel
 def integrate(h: Array, k: Array, z: Array, target: Array, integral: Array, work: Array) -> None:
-    """Add the integral of f from each lane's z to its target. `work` is (2, 3, lanes)."""
-    for start in range(0, len(z), _ALIKE):
-        # Unsigned lanes cannot count from the end, which would stop the loops from vectorising.
-        first, last, span = np.uint64(start), np.uint64(min(start + _ALIKE, len(z))), 1e-9
-        for lane in range(first, last):
-            length = abs(target[lane] - z[lane])
+    """Add the integral of f from each lane's z to its target. `work` is (2, 3, TILE)."""
+    for start in range(0, len(z), TILE):
+        (first, offsets), span = tile(start, len(z)), 1e-9
+        for at in offsets:
+            length = abs(target[first + at] - z[first + at])
             span = length if length > span else span
         panels = int(span / 2.4) + 1
         # The rule's error falls by the Bernstein ellipse that fits the strip: this gives 1e-12.
@@ -107,40 +116,55 @@ def integrate(h: Array, k: Array, z: Array, target: Array, integral: Array, work
             node, twin = step % nodes, step & 1
             position = (step // nodes + _RULES[nodes, 0, node]) / panels
             share = _RULES[nodes, 1, node] / (panels * np.pi)
-            for lane in range(first, last):
-                length = target[lane] - z[lane]
-                grow = exp(z[lane] + position * length)
+            for at in offsets:
+                length = target[first + at] - z[first + at]
+                grow = exp(z[first + at] + position * length)
                 square = grow * grow
                 inverse, up = 1 / (square * (1 + square)), (1 + square) * (-LOG2_E / 8)
-                work[twin, 0, lane] = up
-                work[twin, 1, lane] = up * (1 + square) * inverse
-                work[twin, 2, lane] = share * length * grow * square * inverse
+                work[twin, 0, at] = up
+                work[twin, 1, at] = up * (1 + square) * inverse
+                work[twin, 2, at] = share * length * grow * square * inverse
             for i in range(1, twin * (len(h) - 1)):
                 for j in range(1, len(k) - 1):
-                    for lane in range(first, last):
+                    for at in offsets:
+                        lane = first + at
                         gap, total = h[i, lane] - k[j, lane], h[i, lane] + k[j, lane]
                         gap, total = gap * gap, total * total
-                        one = exp2(gap * work[0, 0, lane] + total * work[0, 1, lane])
-                        other = exp2(gap * work[1, 0, lane] + total * work[1, 1, lane])
-                        integral[i, j, lane] += work[0, 2, lane] * one + work[1, 2, lane] * other
+                        one = exp2(gap * work[0, 0, at] + total * work[0, 1, at])
+                        other = exp2(gap * work[1, 0, at] + total * work[1, 1, at])
+                        integral[i, j, lane] += work[0, 2, at] * one + work[1, 2, at] * other
 
 
 @kernel
-def differentiate(h: Array, k: Array, z: Array, slope: Array, bend: Array, work: Array) -> None:
-    """Put f and its derivative by z on the inner corners."""
-    for lane in range(len(z)):
-        grow = exp(z[lane])
-        up = grow * grow
-        work[0, 0, lane], work[0, 1, lane] = up, 1 / up
-        work[0, 2, lane], work[1, 0, lane] = grow / (np.pi * (1 + up)), (up - 1) / (up + 1)
-    for i in range(1, len(h) - 1):
-        for j in range(1, len(k) - 1):
-            for lane in range(len(z)):
-                gap, total = h[i, lane] - k[j, lane], h[i, lane] + k[j, lane]
-                a, b = gap * gap / 8, total * total / 8
-                rising, falling = a * work[0, 0, lane], b * work[0, 1, lane]
-                slope[i, j, lane] = f = work[0, 2, lane] * exp(-(a + rising + b + falling))
-                bend[i, j, lane] = f * (2 * (falling - rising) - work[1, 0, lane])
+def differentiate(h: Array, k: Array, z: Array, out: Array, corners: Array, work: Array) -> None:
+    """The cells' first and second derivatives by z, as differences of f and f' at their corners.
+
+    `corners` is zeros of (2, 2, len(k), TILE), for the last two rows. `work` is (4, TILE).
+    """
+    _, r, c, lanes = out.shape
+    for start in range(0, lanes, TILE):
+        first, offsets = tile(start, lanes)
+        for at in offsets:
+            grow = exp(z[first + at])
+            up = grow * grow
+            work[0, at], work[1, at] = up, 1 / up
+            work[2, at], work[3, at] = grow / (np.pi * (1 + up)), (up - 1) / (up + 1)
+        for i in range(r):
+            row = (i + 1) & 1
+            for j in range(1, c * (i < r - 1)):
+                for at in offsets:
+                    x, y = h[i + 1, first + at], k[j, first + at]
+                    a, b = (x - y) * (x - y) / 8, (x + y) * (x + y) / 8
+                    rising, falling = a * work[0, at], b * work[1, at]
+                    corners[0, row, j, at] = f = work[2, at] * exp(-(a + rising + b + falling))
+                    corners[1, row, j, at] = f * (2 * (falling - rising) - work[3, at])
+            for order in range(2):
+                for j in range(c):
+                    for at in offsets:
+                        below = corners[order, row, j + 1, at] - corners[order, row, j, at]
+                        above = corners[order, 1 - row, j + 1, at] - corners[order, 1 - row, j, at]
+                        below, above = below if i < r - 1 else 0.0, above if i else 0.0
+                        out[order, i, j, first + at] = below - above
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from encompassing.arrays import Array
 from encompassing.execution.compiled import kernel
 from encompassing_plugins.ordinal.families.gaussian_grid import Z_LIMIT, Grid
+from encompassing_plugins.ordinal.families.gaussian_kernels import TILE, tile
 
 _SHORTEST, _LONGEST = 0.06, 0.25
 
@@ -18,7 +19,8 @@ def least_norm(tables: Array, grid: Grid, squared: bool) -> tuple[Array, Array]:
     best, best_z = np.full(count, np.inf), np.zeros(count)
     for side in (1.0, -1.0):
         at, reach = np.arange(count), np.full(count, _SHORTEST)
-        scan, scanned, z = grid.taken(at), tables, grid.z + side * reach
+        scan = grid._replace(z=grid.z.copy(), integral=grid.integral.copy())
+        scanned, z = tables, grid.z + side * reach
         while at.size:
             move, loss, speed, floor = _look_around(scanned, scan, z, reach, 9, side, squared)
             better = loss < best[at]
@@ -45,50 +47,44 @@ def _look_around(
     """At each lane's z: the best move within ±reach and its loss, how fast the cells move in all,
     and a lower bound of the loss at every z further out on one side."""
     grid.move_to(z)
-    (r, c, lanes), found = tables.shape, np.zeros((5, len(z)))
-    series = np.empty((3, r * c, lanes))
-    _expand(tables, grid.cells()[0], *grid.derivatives(), series, found[2])
-    _descend(series, squared, reach, halvings, found)
-    _floor_beyond(series[0], side, squared, np.zeros((c + 1, lanes)), found[3])
-    return found[:4]
+    (_, c, lanes), found = tables.shape, np.zeros((4, len(z)))
+    residuals = grid.cells()[0].reshape(-1, lanes)
+    residuals -= tables.reshape(-1, lanes)
+    derivatives = grid.derivatives().reshape(2, -1, lanes)
+    _descend(residuals, derivatives, squared, reach, halvings, np.empty((3, TILE)), found)
+    _floor_beyond(residuals, side, squared, np.zeros((c + 1, lanes)), found[3])
+    return found
 
 
 @kernel
-def _expand(
-    tables: Array, cells: Array, slope: Array, bend: Array, series: Array, speed: Array
+def _descend(
+    residuals: Array,
+    derivatives: Array,
+    squared: bool,
+    reach: Array,
+    halvings: int,
+    work: Array,
+    found: Array,
 ) -> None:
-    """Each cell's residual as a quadratic in the move of z."""
-    r, c, lanes = tables.shape
-    for i in range(r):
-        for j in range(c):
-            at = i * c + j
-            for lane in range(lanes):
-                series[0, at, lane] = cells[i, j, lane] - tables[i, j, lane]
-            for order, corners in ((1, slope), (2, bend)):
-                for lane in range(lanes):
-                    right = corners[i + 1, j + 1, lane] - corners[i, j + 1, lane]
-                    left = corners[i + 1, j, lane] - corners[i, j, lane]
-                    series[order, at, lane] = right - left
-            for lane in range(lanes):
-                speed[lane] += abs(series[1, at, lane])
-
-
-@kernel
-def _descend(series: Array, squared: bool, reach: Array, halvings: int, found: Array) -> None:
-    """Bisect for the best move. It and its loss go in the first two rows of `found`."""
-    move, loss, slope = found[0], found[1], found[4]
-    for halving in range(halvings + 1):
-        for lane in range(move.size):
-            if halving:
-                move[lane] -= math.copysign(reach[lane] / (1 << halving), slope[lane])
-            loss[lane] = slope[lane] = 0.0
-        for at in range(series.shape[1]):
-            for lane in range(move.size):
-                rate = series[1, at, lane] + move[lane] * series[2, at, lane]
-                residual = series[0, at, lane] + move[lane] * (series[1, at, lane] + rate) / 2
-                pull = residual if squared else math.copysign(1.0, residual)
-                loss[lane] += pull * residual
-                slope[lane] += pull * rate
+    """Bisect for the best move, taking each residual as a quadratic in it."""
+    for start in range(0, len(reach), TILE):
+        first, offsets = tile(start, len(reach))
+        for cell in range(len(residuals)):
+            for at in offsets:
+                found[2, first + at] += abs(derivatives[0, cell, first + at])
+        for halving in range(halvings + 1):
+            share = (halving > 0) / (1 << halving)
+            for at in offsets:
+                found[0, first + at] -= math.copysign(share * reach[first + at], work[0, at])
+                found[1, first + at] = work[0, at] = 0.0
+            for cell in range(len(residuals)):
+                for at in offsets:
+                    move, slope = found[0, first + at], derivatives[0, cell, first + at]
+                    rate = slope + move * derivatives[1, cell, first + at]
+                    residual = residuals[cell, first + at] + move * (slope + rate) / 2
+                    pull = residual if squared else math.copysign(1.0, residual)
+                    found[1, first + at] += pull * residual
+                    work[0, at] += pull * rate
 
 
 @kernel

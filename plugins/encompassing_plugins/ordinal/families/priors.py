@@ -36,14 +36,18 @@ class ScaledBeta(Overridable):
     def to_free(self, value: Array) -> Array:
         with np.errstate(divide="ignore"):
             free = np.log(value - self.low) - np.log(self.high - value)
-        return np.clip(free, -FREE_LIMIT, FREE_LIMIT)
+        return _bounded(free)
 
     @stands_in_for("to_free")
     def from_free(self, free: Array) -> Array:
-        odds_against = np.exp(-np.clip(free, -FREE_LIMIT, FREE_LIMIT))
+        odds_against = np.exp(-_bounded(free))
         return self.low + (self.high - self.low) / (1 + odds_against)
 
     @stands_in_for("draw", "to_free", "from_free")
     def log_density(self, free: Array) -> Array:
         """On the free scale, up to a constant."""
         return self.a * free - (self.a + self.b) * np.logaddexp(0, free)
+
+
+def _bounded(free: Array) -> Array:
+    return np.minimum(np.maximum(free, -FREE_LIMIT), FREE_LIMIT)

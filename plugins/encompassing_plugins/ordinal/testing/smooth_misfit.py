@@ -18,7 +18,6 @@ from encompassing_plugins.ordinal.families.gaussian import GaussianCopula
 from encompassing_plugins.ordinal.families.gaussian_grid import (
     Grid,
     batches,
-    between_corners,
     fisher_z,
 )
 from encompassing_plugins.ordinal.families.gaussian_kernels import cuts_and_scores, lanes_last
@@ -103,7 +102,7 @@ def _components(fit: TableFit, part: slice) -> Array:
     if all(is_written_for(*kind, "cells", "slopes") for kind in kinds):
         grid = Grid.independent(rows, columns, h, k)
         grid.move_to(fisher_z(fit.theta[part, 0]))
-        fitted, slopes = grid.cells()[0], between_corners(grid.derivatives()[0])[None] / 2
+        fitted, slopes = grid.cells()[0], grid.derivatives()[:1] / 2
     else:
         fitted, slopes = lanes_last(fit.cells[part]), lanes_last(fit.slopes[part])
     q, _, c, lanes = slopes.shape
