@@ -7,6 +7,7 @@ variance: the completed table's own, which assumes no model, plus that between c
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
@@ -92,7 +93,8 @@ def _complete(
     # Chances count as parts of respondents. The scale of sampling weights means nothing.
     sampled = SamplingUnits.of(pairs.as_sampled).weights
     weights = weights * (units.counts.sum() / (sampled @ units.counts))
-    # With the rows sorted and the seed fixed, the same data always give the same matrix.
+    # The sorted rows give the seed. So the same data always give the same matrix, while similar
+    # surveys do not share one Monte Carlo error.
     order = np.lexsort([weights, *codes])
     answers, firsts = single_rows(
         Answers(codes[None, :, order], pairs.answers.sizes, weights[order])
@@ -105,7 +107,8 @@ def _complete(
     stays |= answers.codes[0].max(axis=0) < 0
     if not ((answers.codes[0] < 0) & ~stays).any():
         count = 1
-    draws = null.posterior(answers, null.fit(pairs), length, stream(0), count)
+    rng = stream(zlib.crc32(in_order.codes.tobytes()))
+    draws = null.posterior(answers, null.fit(pairs), length, rng, count)
     draws.completed[:, stays] = -1
 
     assert answers.weights is not None
