@@ -107,7 +107,7 @@ def _complete(
     stays |= answers.codes[0].max(axis=0) < 0
     if not ((answers.codes[0] < 0) & ~stays).any():
         count = 1
-    rng = stream(zlib.crc32(in_order.codes.tobytes()))
+    rng = stream(zlib.crc32(answers.codes.tobytes()))
     draws = null.posterior(answers, null.fit(pairs), length, rng, count)
     draws.completed[:, stays] = -1
 
