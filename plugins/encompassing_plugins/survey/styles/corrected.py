@@ -21,16 +21,19 @@ from encompassing_plugins.survey.styles.extremity import (
 )
 
 _STEP = 1e-5
+#: The rounds of fitting have settled, so what comes back of a move is less than all of it.
+_MOST_ECHO = 0.8
 
 
 def corrected_estimate(
-    usual: Estimate, rows: Pairs, chances: Array, share_of_sigma: float
+    usual: Estimate, rows: Pairs, chances: Array, by_strength: Array, share_of_sigma: float
 ) -> Estimate:
     """From one group's `rows` under the styled copula, and their `chances` of being attentive.
 
+    `by_strength` is each row's log odds' derivative as all correlations grow in proportion.
     Whatever `usual` adds to the pairwise estimate, as it does for drop-off, is carried over.
     """
-    own = _Influence(rows, chances, share_of_sigma)
+    own = _Influence(rows, chances, share_of_sigma, by_strength)
     margins = usual.pairs.reweighted(chances).item_counts
     styled = Estimate(usual.pairs, own.attentive.rho, own, margins=margins)
     if usual.method == "pairwise":
@@ -70,12 +73,13 @@ def pulls(fit: TableFit, slopes: Array) -> Array:
 
 @attrs.frozen(eq=False, slots=False)
 class _Influence:
-    """A row moves ρ through its own cells, through σ, and through the careless share."""
+    """A row moves ρ through its own cells, through σ, and through who counts as attentive."""
 
     rows: Pairs
     chances: Array
     #: How much of the information on σ this group has, or 0 if σ was not estimated.
     share_of_sigma: float
+    by_strength: Array | float = 0.0
 
     @cached_property
     def attentive(self) -> Pairs:
@@ -90,6 +94,8 @@ class _Influence:
         if self.chances.min() < 1:
             on_odds, by_odds = self._share
             found += on_odds[rows, None] * by_odds
+            on_strength, echo = self._echo
+            found += (np.nan_to_num(found) @ on_strength)[:, None] * echo
         return found
 
     def pull(self, rows: slice | Array) -> Array:
@@ -117,12 +123,38 @@ class _Influence:
         return on_rho, pulled, by_variance, stiffness
 
     @cached_property
+    def _weights(self) -> Array:
+        weights = self.rows.answers.weights
+        return np.ones(len(self.chances)) if weights is None else weights
+
+    def _moved(self, log_odds: Array | float) -> Array:
+        """How each ρ moves with these changes in the rows' log odds of being attentive."""
+        direct, on_variance, by_variance, stiffness = self.cells
+        found, pull = np.zeros(len(by_variance)), 0.0
+        for sign in (1, -1):
+            change = np.maximum(sign * log_odds * self.chances * (1 - self.chances), 0)
+            for at, counts in self.rows.reweighted(change).tables() if change.any() else ():
+                found[at] += sign * np.einsum("nij,nij->n", counts, direct.tables(at))
+                pull += sign * np.nansum(counts * on_variance.tables(at))
+        return found + pull * by_variance * self.share_of_sigma / stiffness
+
+    @cached_property
     def _share(self) -> tuple[Array, Array]:
         """Each row's influence on the log odds of being attentive, and theirs on each ρ."""
-        weights = self.rows.answers.weights
-        weights = np.ones(len(self.chances)) if weights is None else weights
-        surplus = self.chances - np.average(self.chances, weights=weights)
-        by_odds = np.zeros(len(self.rows.indices[0]))
-        for at, counts in self.rows.reweighted(self.chances * (1 - self.chances)).tables():
-            by_odds[at] = np.einsum("nij,nij->n", counts, self.cells[0].tables(at))
-        return surplus / (weights @ surplus**2 + 1e-100), by_odds
+        surplus = self.chances - np.average(self.chances, weights=self._weights)
+        return surplus / (self._weights @ surplus**2 + 1e-100), self._moved(1.0)
+
+    @cached_property
+    def _echo(self) -> tuple[Array, Array]:
+        """Stronger correlations make more rows look careless, which strengthens them again.
+
+        That is slight for one pair, but all pairs share it. This gives the strength's derivative
+        by each ρ, and what it adds to each ρ in the end.
+        """
+        on_odds, by_odds = self._share
+        chances = self.by_strength * self.chances * (1 - self.chances)
+        share = (self._weights @ chances) * (self._weights @ on_odds**2)
+        moved = self._moved(self.by_strength) + share * by_odds
+        rho = np.where(np.isnan(moved), 0, np.nan_to_num(self.attentive.rho))
+        on_strength = rho / (rho @ rho + 1e-100)
+        return on_strength, moved / (1 - min(on_strength @ np.nan_to_num(moved), _MOST_ECHO))

@@ -26,6 +26,7 @@ EXTREMITY = "extremity"
 #: A style enters only if it raises the rows' log-likelihood by this much.
 EVIDENCE = 5.0
 _MOST_ROUNDS = 30
+_STEP = 0.005
 #: The rounds end when less than this share of the respondents changes sides.
 _SETTLED = 3e-4
 #: A group's careless shares lean on those of all groups, as on this many respondents of its own.
@@ -99,6 +100,19 @@ class StyleFit:
     def chances(self) -> Array:
         """Each row's chance of being attentive."""
         return np.concatenate([mixture.chances[0] for mixture in self.by_group])
+
+    @cached_property
+    def by_strength(self) -> Array:
+        """The derivative of each doubtful row's log odds, as all correlations grow in proportion."""
+        found, rows = np.zeros(len(self.chances)), self.rows
+        doubtful = rows.split(self.chances * (1 - self.chances) > 1e-3)
+        parts = zip(self.attentive, rows.split(np.arange(len(found))), doubtful, strict=True)
+        for model, places, chosen in parts:
+            weaker = attrs.evolve(model, loadings=model.loadings * (1 - _STEP) ** 0.5)
+            if (at := places[chosen]).size:
+                after = weaker.score(rows.codes[:, at]).log_likelihood
+                found[at] = (self.scores.log_likelihood[at] - after) / _STEP
+        return found
 
     @cached_property
     def styled_groups(self) -> list[Pairs]:

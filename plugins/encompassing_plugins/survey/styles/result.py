@@ -118,7 +118,8 @@ class Styles:
             return self.usual
         rows = self.fit.rows
         shares = [part.sum() / rows.weights.sum() for part in rows.split(rows.weights)]
-        parts = zip(self.usual, self.fit.styled_groups, rows.split(self.fit.chances), strict=True)
+        by_row = map(rows.split, (self.fit.chances, self.fit.by_strength))
+        parts = zip(self.usual, self.fit.styled_groups, *by_row, strict=True)
         return tuple(
             corrected_estimate(*part, share * (EXTREMITY in self.entered))
             for part, share in zip(parts, shares, strict=True)
