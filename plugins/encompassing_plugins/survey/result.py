@@ -27,7 +27,8 @@ from encompassing_plugins.survey.diagnosis.pair_misfit import (
 )
 from encompassing_plugins.survey.display import wording
 from encompassing_plugins.survey.display.summary import Summary
-from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix, estimate_correlations
+from encompassing_plugins.survey.estimation.by_group import MatricesByGroup
+from encompassing_plugins.survey.estimation.matrix import estimate_correlations
 from encompassing_plugins.survey.estimation.pairs import pairs_by_group
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Interpretation:
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class SurveyResult(EncompassingResult):
+class SurveyResult(EncompassingResult, MatricesByGroup):
     """One p-value for the whole, the `advice` on what to report, and where the null fails.
 
     What goes beyond the p-value is computed on first use.
@@ -156,17 +157,6 @@ class SurveyResult(EncompassingResult):
     def groups(self) -> pd.DataFrame:
         """One row a group. It is empty if there are none."""
         return frame(self.group_columns)
-
-    @cached_property
-    def matrices(self) -> dict[str | None, PolychoricMatrix]:
-        """The polychoric matrix of each group, under None if there are no groups."""
-        return {each.pairs.group: PolychoricMatrix(self.survey, each) for each in self.estimates}
-
-    @property
-    def matrix(self) -> PolychoricMatrix:
-        if None not in self.matrices:
-            raise ParameterError("Each group has its own matrix. Take them from .matrices.")
-        return self.matrices[None]
 
     @property
     def tests_pairs(self) -> bool:

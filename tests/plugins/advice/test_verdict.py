@@ -24,12 +24,13 @@ def size(estimate, se):
     return Size(estimate, se, max(estimate - 2 * se, 0))
 
 
-def advised(rejects=True, sigma=0.3, explained=0.8, changes=(), counts=(2, 5, 2), **sizes):
+def advised(rejects=True, sigma=0.3, explained=0.8, changes=(), counts=(2, 5, 2), ends=0, **sizes):
     sizes = {"overall": (0.01, 0.002), "asymmetry": (0.1, 0.05)} | sizes
     styles = SimpleNamespace(
         survey=SimpleNamespace(items=[Item("x", ("a", "b", "c"), counts)]),
         entered=("extremity",) if sigma else (),
         extremity=sigma,
+        left_by_ends=ends,
         careless=sigma / 10,
         explained=explained,
         remainder=sizes["overall"] and Remainder(**{k: size(*v) for k, v in sizes.items()}),
@@ -44,6 +45,7 @@ def advised(rejects=True, sigma=0.3, explained=0.8, changes=(), counts=(2, 5, 2)
     [
         ({"rejects": None, "sigma": 0}, "caution", "untested"),
         ({"overall": None, "changes": MOVES}, "caution", "unmeasured"),
+        ({"ends": 0.04, "changes": MOVES}, "caution", "ends"),
         ({"asymmetry": (0.9, 0.1)}, "caution", "skewed"),
         ({"asymmetry": (0.9, 0.1), "changes": MOVES}, "caution", "skewed"),
         ({"asymmetry": (0.4, 0.1), "counts": (1, 2, 6)}, "caution", "skewed"),
@@ -84,6 +86,7 @@ def test_few_changes_are_told_with_their_size_and_group():
         (Design(n=1_000, sigma=0.25), "unchanged"),
         (Design(n=1_000, random=0.15), "changed"),
         (Design(n=1_500, gamma=-3, thresholds="floor"), "skewed"),
+        (Design(n=800, straight=0.15, reverse_every=0), "ends"),
         (Design(n=300, items=2, sizes=(2,)), "untested"),
     ],
 )

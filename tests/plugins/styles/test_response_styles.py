@@ -10,6 +10,7 @@ from attrs import evolve
 import encompassing as enc
 from encompassing_plugins.data.survey import Item
 from encompassing_plugins.survey.styles import rows
+from encompassing_plugins.survey.styles.corrected import corrected_estimate
 from encompassing_plugins.survey.styles.scales import Scales
 from tests.benchmarks.styled_surveys import Design
 
@@ -183,6 +184,16 @@ def test_the_influence_is_that_of_refitting():
     (moved,) = enc.response_styles(answers, weights=weights).estimates
     expected = 0.5 * estimate.influence(slice(40)).sum(axis=0)
     assert np.linalg.norm(moved.rho - estimate.rho - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_the_error_of_the_mean_correlation_allows_for_who_counts_as_attentive():
+    styles = enc.response_styles(Design(n=400, random=0.15)(np.random.default_rng(0)).answers)
+    (found,), fit = styles.estimates, styles.fit
+    held = corrected_estimate(
+        styles.usual[0], fit.styled_groups[0], fit.chances, 0 * fit.chances, 0
+    )
+    mean = np.sign(found.rho)[None]
+    assert 1.2 < found.variances_of(mean) / held.variances_of(mean) < 3
 
 
 def test_no_style_acts_on_a_continuous_variable():

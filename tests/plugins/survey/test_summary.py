@@ -211,6 +211,11 @@ def test_an_item_with_unused_answers_joins_its_scale():
     assert found == {("x", "y", "z"): ["a", "b"], ("z", "x"): ["c"]}
 
 
+def test_a_shorter_scale_is_told_apart_from_a_longer_one():
+    items = [Item(str(size), tuple("12345"[:size]), (50,) * size) for size in (5, 2)]
+    assert len(wording.scales(Survey(tuple(items), np.empty((0, 2), np.int8)))) == 2
+
+
 def test_the_best_copulas_are_those_of_each_table(heavy):
     copulas = heavy.best_copulas(n_jobs=1)
     best = enc.compare_copulas(heavy.table("q2", "q4"), n_resamples=1, n_jobs=1).iloc[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from encompassing.results.text import joined, short_label
+from encompassing.results.text import short_label
 
 #: The least move that counts, for each kind of conclusion, in the order in which they are told.
 LEAST_MOVE = {"factors": 1, "omega": 0.05, "alpha": 0.05, "loading": 0.05, "median": 0.03}
@@ -72,7 +72,9 @@ def overview(changes: Sequence[Change]) -> str:
     if "omega" in named and named["omega"].replace("ω", "α", 1) == named.get("alpha"):
         del named["alpha"]
         named["omega"] = f"α and {named['omega']}"
-    text = joined(list(named.values()))
+    *first, last = [*named.values()] or [""]
+    # The comma keeps "α and ω of 2 scales" apart from what follows.
+    text = f"{', '.join(first)}, and {last}" if first else last
     if len(changes) == 1:
         text = str(changes[0])
     elif len(named) == 1:

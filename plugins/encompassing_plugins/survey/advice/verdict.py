@@ -9,7 +9,7 @@ import attrs
 
 from encompassing.results.text import page, wrapped
 from encompassing_plugins.survey.advice import wording
-from encompassing_plugins.survey.advice.changes import Change, phrases
+from encompassing_plugins.survey.advice.changes import LEAST_MOVE, Change, phrases
 
 if TYPE_CHECKING:
     from encompassing_plugins.data.survey import Survey
@@ -23,6 +23,7 @@ MATERIAL_RMSEA = 0.03
 _KINDS = {
     "untested": "caution",
     "unmeasured": "caution",
+    "ends": "caution",
     "skewed": "caution",
     "unexplained": "caution",
     "changed": "correct",
@@ -70,7 +71,7 @@ def advise(
 ) -> Advice:
     """`rejects` is None if nothing could be tested. The paragraph cites the test by its `facts`."""
     reason = _doubt(rejects, styles) or _comfort(rejects, styles, factors)
-    sentence = wording.sentence(reason, styles, factors.changes)
+    sentence = wording.sentence(reason, rejects, styles, factors.changes)
     opening = wording.outcome(hypothesis, rejects, facts)
     paragraph = " ".join([opening, *wording.findings(reason, styles, factors)])
     return Advice(_KINDS[reason], reason, sentence, paragraph, factors.changes)
@@ -85,6 +86,8 @@ def _doubt(rejects: bool | None, styles: Styles) -> str | None:
         return None
     if (remainder := styles.remainder) is None:
         return "unmeasured" if rejects else None
+    if styles.left_by_ends >= LEAST_MOVE["median"]:
+        return "ends"
     limits = {
         "skewed": (remainder.asymmetry, _material_skewness(styles.survey)),
         "unexplained": (remainder.overall, MATERIAL_RMSEA),

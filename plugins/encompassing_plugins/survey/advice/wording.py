@@ -24,6 +24,7 @@ _SENTENCES = {
         f"{_CAVEAT} Binary items do not show how large the misfit is, and cannot rule out a skewed "
         "trait."
     ),
+    "ends": f"{_CAVEAT} Straight lines at the scale's ends may inflate them.",
     "skewed": f"{_CAVEAT} The misfit is consistent with a skewed trait, which has no correction.",
     "unexplained": f"{_CAVEAT} Response styles do not account for the misfit.",
     "changed": "Report the corrected analysis beside the usual one.",
@@ -45,6 +46,10 @@ _CLOSINGS = {
         "With binary items the size of the misfit was not measured, and a skewed trait, for which "
         f"no correction is identified, cannot be ruled out. {_APPROXIMATE}"
     ),
+    "ends": (
+        "If straight lines are as common at the ends of the scale as elsewhere, they still move "
+        "the median |ρ| by {styles.left_by_ends:.2f}. " + _APPROXIMATE
+    ),
     "skewed": (
         "The misfit{left} is consistent with a skewed trait (absolute skewness about "
         "{sizes.asymmetry.estimate:.1f}), for which no correction is identified. " + _APPROXIMATE
@@ -63,13 +68,14 @@ _CLOSINGS = {
 }
 
 
-def sentence(reason: str, styles: Styles, changes: Sequence[Change]) -> str:
+def sentence(reason: str, rejects: bool | None, styles: Styles, changes: Sequence[Change]) -> str:
     text, changed = _SENTENCES[reason], overview(changes) or "no conclusion"
     if reason in ("changed", "unchanged"):
         sizes = {"extreme": styles.extremity, "careless": styles.careless}
         found = joined([name for name, size in sizes.items() if size])
+        subject = "The misfit is" if rejects else "The answers are"
         return (
-            f"{text} The misfit is consistent with {found} responding, and allowing for that "
+            f"{text} {subject} consistent with {found} responding, and allowing for that "
             f"changes {changed}."
         )
     if reason == "slight" or not styles.entered:
@@ -87,15 +93,22 @@ def outcome(hypothesis: str, rejects: bool | None, facts: str) -> str:
     return f"{subject} was {'not ' * (not rejects)}rejected by an encompassing test ({cited})."
 
 
+def reservations(reason: str) -> list[str]:
+    """What to add to the styles that were found."""
+    doubtful = reason in ("unmeasured", "skewed", "unexplained")
+    return ["Other kinds of misfit can pass for such styles."] * doubtful
+
+
 def findings(reason: str, styles: Styles, factors: FactorSummary) -> Iterator[str]:
     """The rest of its sentences."""
     if styles.entered:
         yield from styles.sentences()
+        yield from reservations(reason)
         yield from _comparison(factors)
     else:
         yield "There was no evidence of extreme or careless responding."
     left = " that remains" if styles.entered else ""
-    yield _CLOSINGS[reason].format(left=left, sizes=styles.remainder)
+    yield _CLOSINGS[reason].format(left=left, sizes=styles.remainder, styles=styles)
 
 
 def _comparison(factors: FactorSummary) -> Iterator[str]:

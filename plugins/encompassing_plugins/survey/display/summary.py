@@ -56,6 +56,12 @@ class Summary:
         if self.result.pvalue is not None and (groups := wording.group_table(self.result).rows):
             texts = [f'"{short_label(name)}" {pvalue} (n = {n})' for name, n, pvalue in groups]
             answers["P-values by group"] = [f"{listing(texts, 2 * self._most, '; ')}."]
+        found = self.result.interpretation.factors
+        if found and None not in found.groups and len(found.groups) <= self._most:
+            for label, group in found.groups.items():
+                answers.setdefault("Factors", []).append(
+                    f'Group "{short_label(label or "")}": {wording.factors(group)}'
+                )
         if self.copulas:
             answers["Other copulas"] = [" ".join(self.copulas.sentences())]
         return answers
@@ -138,8 +144,9 @@ class Summary:
         result = self.result
         if result.pvalue is not None and (reasons := wording.left_out(result.cohorts)):
             texts = [why + f" ({count:,})" * (len(reasons) > 1) for why, count in reasons]
-            total = counted(sum(count for _, count in reasons), "pair")
-            yield f"{total} not tested: {listing(texts, self._most - 1, '; ', 80)}."
+            total = sum(count for _, count in reasons)
+            why = "each " * (total > 1) + f"because {listing(texts, self._most - 1, '; ', 80)}"
+            yield f"{counted(total, 'pair')} not tested, {why}."
         if at_boundary := sum(int(np.sum(np.abs(each.rho) == 1)) for each in result.estimates):
             yield f"On the boundary, ±1, with no standard error: {counted(at_boundary, 'pair')}."
 

@@ -23,8 +23,10 @@ from encompassing.results.text import (
 )
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.ordinal.diagnosis.size import NO_CUT_OFFS
+from encompassing_plugins.survey.advice.wording import reservations
 from encompassing_plugins.survey.columns import Columns, records, taken
 from encompassing_plugins.survey.diagnosis.pair_misfit import SurveyMisfit
+from encompassing_plugins.survey.styles.scales import offered
 
 if TYPE_CHECKING:
     from encompassing_plugins.survey.advice.group_factors import GroupFactors
@@ -102,24 +104,28 @@ def findings(result: SurveyResult) -> dict[str, list[str]]:
         error = "" if np.isnan(pairs.se[0]) else f" (standard error {pairs.se[0]:.2g})"
         answers["Estimate"] = [f"Polychoric correlation {pairs.rho[0]:z.3f}{error}."]
     if found.styles:
-        explains = found.styles.entered and found.advice and found.advice.kind != "caution"
-        answers["Cause" if explains else "Styles"] = [" ".join(found.styles.sentences())]
+        sentences, explains = found.styles.sentences(), False
+        if found.styles.entered and found.advice:
+            sentences += reservations(found.advice.reason)
+            if found.advice.kind != "caution" and not (explains := result.rejects):
+                sentences.append("Whole rows of answers can show what the test does not.")
+        answers["Cause" if explains else "Styles"] = [" ".join(sentences)]
     if found.advice and found.styles and found.styles.entered:
         moved = joined(found.advice.change_phrases) or "no conclusion beyond sampling error"
         answers["What changes"] = [f"The correction moves {moved}."]
     if found.factors and (whole := found.factors.groups.get(None)):
-        answers["Factors"] = [_factors(whole)]
+        answers["Factors"] = [factors(whole)]
     return answers
 
 
-def _factors(found: GroupFactors) -> str:
+def factors(found: GroupFactors) -> str:
     omegas = [
         f"{short_label(scale.name, 16)} {figure_text(scale.omega.value, 2)}"
         + f" ({figure_text(scale.omega_corrected.value, 2)})" * found.is_corrected
         for scale in found.scales
     ]
     if not omegas:
-        return f"{found.n_factors}."
+        return f"{found.n_factors or 'None'}."
     title = "Reliability, ω" + " (corrected)" * found.is_corrected
     return f"{found.n_factors}. {title}: {listing(omegas, 6)}."
 
@@ -171,13 +177,10 @@ def strongest(pairs: Columns, most: int) -> Array:
 def scales(survey: Survey) -> dict[tuple[str, ...], list[str]]:
     """The items under each order of answers. One with unused answers joins its full scale."""
     found: dict[tuple[str, ...], list[str]] = {}
-    ordinal = (item for item in survey.items if not item.continuous)
-    for item in sorted(ordinal, key=lambda item: -len(item.categories)):
-        own = item.categories
-        fuller = (s for s in found if own == tuple(label for label in s if label in own))
-        found.setdefault(own if own in found else next(fuller, own), []).append(item.name)
-    place = {item.name: k for k, item in enumerate(survey.items)}
-    return {scale: sorted(names, key=place.__getitem__) for scale, names in found.items()}
+    for item, scale in zip(survey.items, offered(survey.items), strict=True):
+        if not item.continuous:
+            found.setdefault(scale, []).append(item.name)
+    return found
 
 
 def skipped_by_reason(survey: Survey) -> dict[str, list[str]]:

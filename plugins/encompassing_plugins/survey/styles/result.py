@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from encompassing.errors import ParameterError
+from encompassing.arrays import Array
 from encompassing.results.text import counted, joined, page, wrapped
 from encompassing_plugins.data.survey import Survey
 from encompassing_plugins.survey.columns import Columns
+from encompassing_plugins.survey.estimation.by_group import MatricesByGroup
 from encompassing_plugins.survey.estimation.influence import Estimate
-from encompassing_plugins.survey.estimation.matrix import PolychoricMatrix
+from encompassing_plugins.survey.estimation.pairs import Pairs
 from encompassing_plugins.survey.styles.careless import MIDDLING, RANDOM, STRAIGHT
 from encompassing_plugins.survey.styles.corrected import corrected_estimate
 from encompassing_plugins.survey.styles.fitting import EXTREMITY, StyleFit, select_styles
@@ -43,7 +44,7 @@ def fit_styles(
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class Styles:
+class Styles(MatricesByGroup):
     """Extreme and careless responding, each where the data give evidence of it."""
 
     survey: Survey
@@ -86,6 +87,22 @@ class Styles:
         return int(self.fit.rows.frequencies @ self.fit.careless.undecidable)
 
     @cached_property
+    def left_by_ends(self) -> float:
+        """How far those rows move the median |ρ|, if lines are as common there as elsewhere."""
+        fit, share = self.sample, self.shares[STRAIGHT]
+        ends = fit.careless.undecidable
+        if not (share and ends.any()):
+            return 0.0
+        lines = 2 * share / len(fit.careless.favourites)
+        doubt = min(lines / np.average(ends, weights=fit.rows.weights).clip(min=1e-100), 1)
+
+        def median(chances: Array) -> float:
+            groups = map(Pairs.reweighted, fit.styled_groups, fit.rows.split(chances))
+            return float(np.nanmedian(np.abs([pairs.rho for pairs in groups])))
+
+        return abs(median(fit.chances) - median(fit.chances * (1 - doubt * ends)))
+
+    @cached_property
     def flagged(self) -> int:
         """How many respondents are more likely careless than not."""
         return int(self.fit.rows.frequencies @ (self.fit.chances < 0.5))
@@ -124,17 +141,6 @@ class Styles:
             corrected_estimate(*part, share * (EXTREMITY in self.entered))
             for part, share in zip(parts, shares, strict=True)
         )
-
-    @cached_property
-    def matrices(self) -> dict[str | None, PolychoricMatrix]:
-        """The corrected matrix of each group, under None if there are no groups."""
-        return {each.pairs.group: PolychoricMatrix(self.survey, each) for each in self.estimates}
-
-    @property
-    def matrix(self) -> PolychoricMatrix:
-        if None not in self.matrices:
-            raise ParameterError("Each group has its own matrix. Take them from .matrices.")
-        return self.matrices[None]
 
     @property
     def rho(self) -> pd.DataFrame:
@@ -195,6 +201,11 @@ class Styles:
         sentences = [f"The answers are consistent with {', and with '.join(found)}."]
         if self.explained is not None:
             sentences.append(f"That accounts for {self.explained:.0%} of the misfit.")
+        if self.shares[STRAIGHT] and self.undecidable:
+            sentences.append(
+                f"Not counted as careless: {counted(self.undecidable, 'respondent')} with one end "
+                "of the scale throughout, which may be honest."
+            )
         return sentences
 
     @property

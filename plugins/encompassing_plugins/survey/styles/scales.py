@@ -1,6 +1,6 @@
 """The scale that each item offered, which may hold answers that nobody gave."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import attrs
@@ -30,12 +30,8 @@ class Scales:
 
     @classmethod
     def of(cls, items: Sequence[Item]) -> "Scales":
-        offered = [item.categories for item in items if not item.continuous]
-        longest_first = sorted(dict.fromkeys(offered), key=len, reverse=True)
         places, sizes = [], []
-        for item in items:
-            fitting = (s for s in longest_first if not item.continuous and _could_be_on(item, s))
-            scale = next(fitting, item.categories)
+        for item, scale in zip(items, offered(items), strict=True):
             places.append(np.array([scale.index(label) for label in item.categories], np.int8))
             sizes.append(max(len(scale), 1))
         rated = np.array([not item.continuous for item in items])
@@ -65,6 +61,15 @@ class Scales:
         ]
         answers = attrs.evolve(pairs.answers, codes=np.stack(codes)[None], sizes=self.sizes)
         return attrs.evolve(pairs, answers=answers)
+
+
+def offered(items: Sequence[Item]) -> Iterator[tuple[str, ...]]:
+    """Each item's labels, with those of its scale that nobody chose."""
+    used = dict.fromkeys(item.categories for item in items if not item.continuous)
+    longest_first = sorted(used, key=len, reverse=True)
+    for item in items:
+        fitting = (s for s in longest_first if not item.continuous and _could_be_on(item, s))
+        yield next(fitting, item.categories)
 
 
 def _could_be_on(item: Item, scale: tuple[str, ...]) -> bool:
