@@ -103,7 +103,7 @@ class StyleFit:
 
     @cached_property
     def by_strength(self) -> Array:
-        """The derivative of each doubtful row's log odds, as all correlations grow in proportion."""
+        """Each doubtful row's derivative of its log odds, as correlations grow in proportion."""
         found, rows = np.zeros(len(self.chances)), self.rows
         doubtful = rows.split(self.chances * (1 - self.chances) > 1e-3)
         parts = zip(self.attentive, rows.split(np.arange(len(found))), doubtful, strict=True)

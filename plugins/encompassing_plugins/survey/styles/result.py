@@ -135,7 +135,7 @@ class Styles(MatricesByGroup):
             return self.usual
         rows = self.fit.rows
         shares = [part.sum() / rows.weights.sum() for part in rows.split(rows.weights)]
-        by_row = map(rows.split, (self.fit.chances, self.fit.by_strength))
+        by_row = rows.split(self.fit.chances), rows.split(self.fit.by_strength)
         parts = zip(self.usual, self.fit.styled_groups, *by_row, strict=True)
         return tuple(
             corrected_estimate(*part, share * (EXTREMITY in self.entered))
