@@ -74,8 +74,7 @@ class DistanceToNormal(Functional):
                 raise UntestableError(
                     "the values seem to have been rounded twice, in units that do not fit each "
                     "other, and that alone could cause a rejection. Test them in their first "
-                    "units, or test only their smooth shape, with "
-                    "interval_test(SciPyNull(stats.norm), TotalObservability())."
+                    "units."
                 )
         return ()
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import encompassing as enc
 from encompassing_plugins.regression.intervals.grid import find_grid
 from encompassing_plugins.regression.intervals.uneven_rounding import coarse_grid
 
@@ -48,3 +49,12 @@ def test_preferred_digits_coarsen_the_grid(every):
 def test_one_spike_is_no_preference():
     values = np.r_[np.round(10 * HEIGHTS), np.full(200, 670)]
     assert coarse_grid(values).step == pytest.approx(1)
+
+
+def test_a_second_rounding_that_passes_for_heaps_gives_no_pvalue():
+    rng = np.random.default_rng(0)
+    inches = np.round(np.round(rng.normal(170, 7, 5000)) / 2.54)
+    assert "rounded twice" in enc.normality_test(inches, n_resamples=19, rng=0).reason
+    x = rng.normal(67, 3, 5000)
+    heaped = np.where(rng.random(5000) < 0.3, 2 * np.round(x / 2), np.round(x))
+    assert enc.normality_test(heaped, n_resamples=19, rng=0).pvalue is not None

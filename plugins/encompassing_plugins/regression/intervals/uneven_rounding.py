@@ -22,6 +22,8 @@ _WIDEST_STEP, _WIDEST_PERIOD = 0.65, 2.5
 _MOST_CELLS = 20_000
 #: In cycles a standard deviation, and in multiples of the usual power.
 _SLOWEST_RIPPLE, _LINE = 0.7, 12
+#: A line's width in cycles a standard deviation, and the 1% point of χ² with two degrees.
+_MERGED, _DRIFTS = 0.25, 9.2
 #: A count less what a cubic through its four neighbours expects, and that difference's variance.
 _CONTRAST = np.array([1, -4, 6, -4, 1]) / 6
 _VARIANCE = np.square(_CONTRAST).sum()
@@ -56,13 +58,24 @@ def ripple(values: Array, coarse: Grid) -> float:
         return 0.0
     line, period = np.where(band, powers, 0).argmax(), round(coarse.step / fine.step)
     undone = round(frequencies[line] * period) / period
-    if powers[line] < _LINE * max(np.median(powers[band]), 1) or (
-        undone > 0 and powers[line] - powers[min(round(undone * size), size // 2)] < _LINE / 2
-    ):
+    stands_out = powers[line] >= _LINE * max(np.median(powers[band]), 1) and (
+        undone == 0 or powers[line] - powers[min(round(undone * size), size // 2)] >= _LINE / 2
+    )
+    # Near half a cycle a step, a line merges with its mirror image and passes for heaps.
+    merged = period <= 4 and (0.5 - frequencies[line]) * spread < _MERGED * fine.step
+    if not (stands_out or (merged and powers[line] >= _LINE and _drift(counts) > _DRIFTS)):
         return 0.0
     return float(
         powers[line] / len(values) / 2 * (fine.step / np.pi / frequencies[line] / spread) ** 2
     )
+
+
+def _drift(counts: Array) -> float:
+    """χ² for whether the share of odd points changes along the scale, as that of heaps does not."""
+    steps, root = np.arange(len(counts)), np.sqrt(counts)
+    basis = np.linalg.qr(root[:, None] * np.vander(steps - counts.argmax(), 3, increasing=True))[0]
+    odd = np.average(steps % 2, weights=counts)
+    return float(np.square((root * (steps % 2)) @ basis[:, 1:]).sum() / max(odd * (1 - odd), 1e-9))
 
 
 def _counts(grid: Grid, values: Array) -> tuple[Array, float]:
