@@ -105,3 +105,10 @@ def test_too_few_brackets_give_a_reason():
 def test_bad_input_names_its_cause(attempt, cause):
     with pytest.raises(enc.EncompassingError, match=cause):
         attempt()
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_the_fit_does_not_depend_on_the_units(unit):
+    test = enc.interval_test(enc.SciPyNull(stats.fisk, loc=0), enc.TotalObservability())
+    usual, scaled = (test.run(X * each, **QUICK).parameters for each in (1, unit))
+    assert scaled["c"] == pytest.approx(usual["c"], rel=1e-4)

@@ -207,15 +207,19 @@ def _first_fit(
     order = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
     least = fixed.get("loc", -np.inf) + family.a * fixed.get("scale", np.inf if family.a else 1)
     allowed = x[x > least] if np.isfinite(least) and (x > least).sum() > 1 else x
+    # SciPy's search starts near a scale of 1, and stops by an absolute tolerance.
+    unit = fixed.get("scale") or np.subtract(*np.quantile(x, (0.75, 0.25))) or np.ptp(x)
+    units = {name: unit if name in ("loc", "scale") else 1 for name in order}
+    held = {f"f{name}": value / units[name] for name, value in fixed.items()}
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            fitted = family.fit(allowed, **{f"f{name}": value for name, value in fixed.items()})
+            fitted = family.fit(allowed / unit, **held)
     except (RuntimeError, ValueError) as error:
         raise DataError(
             f"The {family.name} family cannot be fitted to these data: {error} Check that they "
             "lie in its support, and the parameters that are fixed."
         ) from error
-    return dict(zip(order, map(float, fitted), strict=True))
+    return {name: float(value * units[name]) for name, value in zip(order, fitted, strict=True)}
 
 
 def _unit(family: Any, arguments: dict[str, float], name: str, reach: float) -> float:
