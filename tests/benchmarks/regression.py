@@ -169,7 +169,7 @@ def kinds():
         for truth in list(ERRORS)[1:]:
             runs = results(sets(200), 2, see, 1000, truth=truth)
             named = Counter(each.diagnosis.kind for each in runs if each.rejects)
-            row(name, truth, named.total(), named[KINDS[truth]] / named.total(), dict(named))
+            row(name, truth, named.total(), named[KINDS[truth]] / (named.total() or 1), dict(named))
 
 
 def mroz(model, **options):

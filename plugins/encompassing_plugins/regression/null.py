@@ -155,8 +155,8 @@ class LatentRegression(IntervalModel):
         if experiment.n * metric.variances[SHAPE.start] / 36 < _LEAST_NONCENTRALITY:
             yield (
                 "No covariate moves the index enough to show the error's shape in this many rows, "
-                "so the test has almost no power against asymmetry or heavy tails. A large "
-                "p-value is no support for the error law."
+                "or the model's own terms, such as squares, absorb it. So the test has almost no "
+                "power against asymmetry, and a large p-value is no support for the error law."
             )
         if experiment.recording.widens:
             yield (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from encompassing.errors import DataError
 from encompassing_plugins.reading.sources.plain import read_frame
-from encompassing_plugins.regression.inputs.formula import parsed, require_columns, variables
+from encompassing_plugins.regression.inputs.terms import parsed, require_columns, variables
 
 
 def read_columns(path: Path, formula: str, limits: Sequence[str], **options: Any) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """A regression from a formula and a frame."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -16,9 +15,8 @@ from encompassing.limits import require_memory
 from encompassing.results.text import listing, short_label
 from encompassing_plugins.regression.inputs import outcomes
 from encompassing_plugins.regression.inputs.problem import Outcome, Problem
+from encompassing_plugins.regression.inputs.terms import parsed, require_columns, variables
 from encompassing_plugins.regression.null import MAX_COVARIATES, LatentRegression
-
-_QUOTED = r"""(`[^`]*`|"[^"]*"|'[^']*')"""
 
 
 def from_formula(text: str, data: Any, model: str, error: Any, limits: Sequence[Any]) -> Problem:
@@ -60,59 +58,6 @@ def from_formula(text: str, data: Any, model: str, error: Any, limits: Sequence[
     return Problem(model, null, outcome, len(kept) - len(frame))
 
 
-def parsed(text: str, columns: Sequence[str]) -> Any:
-    """The formula. A name with spaces or symbols needs backticks only where it is ambiguous."""
-    try:
-        return _checked(text, columns)
-    except (DataError, ParameterError):
-        odd = sorted((c for c in columns if not re.fullmatch(r"\w*|\W*", c)), key=len, reverse=True)
-        if not odd:
-            raise
-    name = rf"(?<![\w.])({'|'.join(map(re.escape, odd))})(?![\w.])"
-    return _checked(re.sub(f"{_QUOTED}|{name}", lambda at: at[1] or f"`{at[2]}`", text), columns)
-
-
-def variables(formula: Any, columns: Sequence[str]) -> list[str]:
-    """The columns that a formula, or one of its sides, reads."""
-    used = _required(formula, columns)
-    return [column for column in columns if column in used]
-
-
-def _required(formula: Any, columns: Sequence[str]) -> set[str]:
-    """formulaic's own list leaves out names in Q(), and ends a name at its first dot."""
-    text, names = str(formula), set(formula.required_variables)
-    for column in (each for each in columns if "." in each):
-        if re.search(rf"(?<![\w.]){re.escape(column)}(?![\w.])", text):
-            names = {*(names - ({column.split(".")[0]} - {*columns})), column}
-    return names | {name for _, name in re.findall(r"""\bQ\((["'])(.*?)\1\)""", text)}
-
-
-def _checked(text: str, columns: Sequence[str]) -> Any:
-    try:
-        formula = formulaic.Formula(text, _context={"__formulaic_variables_available__": columns})
-        required = sorted(_required(formula, columns))
-    except (FormulaicError, SyntaxError, ValueError) as error:
-        raise ParameterError(
-            f"The formula {text!r} cannot be read: {str(error).splitlines()[0]} Put a name with "
-            "spaces or symbols in backticks, as in y ~ `age (years)`."
-        ) from error
-    sides = [getattr(formula, side, None) for side in ("lhs", "rhs")]
-    if not all(isinstance(side, formulaic.SimpleFormula) for side in sides):
-        raise ParameterError(f'Write the formula as "y ~ x1 + x2", got {text!r}.')
-    require_columns(required, columns)
-    return formula
-
-
-def require_columns(names: Sequence[str], columns: Sequence[str]) -> None:
-    for name in names:
-        if name not in columns:
-            near = difflib.get_close_matches(name, columns, 1)
-            hint = f"Did you mean {near[0]!r}?" if near else f"They have {listing(columns)}."
-            raise DataError(f"The data have no column {str(name)!r}. {hint}")
-        if columns.count(name) > 1:
-            raise DataError(f"The data have several columns named {str(name)!r}. Rename them.")
-
-
 def _column_names(data: Any) -> list[str]:
     if not (hasattr(data, "columns") or hasattr(data, "keys")):
         raise DataError(
@@ -141,11 +86,15 @@ def _series(column: Any) -> Any:
 
 
 def _plain(frame: pd.DataFrame) -> pd.DataFrame:
-    """Without empty categories, and with numbers that a formula's arithmetic cannot overflow."""
+    """Without empty categories, in NumPy's types, and wide enough for a formula's arithmetic."""
     frame = frame.infer_objects()
     for name, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype):
             frame[name] = frame[name].cat.remove_unused_categories()
+        elif isinstance(dtype, pd.StringDtype) or dtype.kind == "U":
+            frame[name] = frame[name].astype(object)
+        elif dtype.kind == "b":
+            frame[name] = frame[name].astype(bool)
         elif dtype.kind in "mM":
             raise DataError(
                 f"{short_label(name)!r} holds dates or durations. Convert it to numbers."
