@@ -5,7 +5,7 @@ import itertools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from encompassing.errors import ParameterError
 from encompassing.results.text import listing, shorten
@@ -16,6 +16,8 @@ _SPACE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 def clean(text: str) -> str:
     """One line of text, with nothing in it that a terminal would obey."""
+    if text.isascii() and text.isidentifier():
+        return text
     return unicodedata.normalize("NFC", _SPACE.sub(" ", _INVISIBLE.sub("", text)).strip())
 
 
@@ -36,6 +38,9 @@ class Names(Sequence[str]):
 
     def __len__(self) -> int:
         return len(self._names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
 
     def __getitem__(self, position: int) -> str:  # type: ignore[override]
         return self._names[position]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 
 from encompassing_plugins.reading.load import read_survey
 from tests.plugins.reading.helpers import answers, names, pasted, refusal, worded
@@ -108,3 +109,40 @@ def test_a_nominal_block_beside_a_scale_is_left_out(saved):
     survey = read_survey(saved(answers().join(pd.DataFrame(pictures, columns=list("xyz")))))
     assert names(survey) == list(answers())
     assert survey.checks[0].startswith("Left out x, y, z")
+
+
+def test_a_short_series_on_a_centred_scale_stays_although_its_ends_went_unchosen(saved):
+    frame = answers(items=9, points=7) - 4
+    frame = frame.rename(columns={"q7": "team1", "q8": "team2", "q9": "team3"})
+    frame = frame.assign(team2=frame.team2.clip(-1), team3=frame.team3.clip(-2))
+    assert names(read_survey(saved(frame))) == list(frame)
+
+
+def test_tick_boxes_beside_a_block_do_not_join_it(saved):
+    ticked = np.random.default_rng(0).random((400, 2)) < 0.5
+    boxes = pd.DataFrame(np.where(ticked, 1, np.nan), columns=["car", "bus"])
+    assert names(read_survey(saved(boxes.join(answers())))) == list(answers())
+
+
+def test_a_lone_labelled_column_needs_an_order_by_its_words_or_by_declaration(tmp_path):
+    frame = answers(items=4, points=3).set_axis(["sport", "moves", "calm", "warm"], axis=1)
+    labels = {
+        "calm": ["low", "medium", "high"],
+        "warm": ["never", "sometimes", "always"],
+        "sport": ["Freq", "None", "Some"],
+        "moves": ["sits", "stands", "runs"],
+    }
+    coded = {name: dict(enumerate(words, 1)) for name, words in labels.items()}
+    path = tmp_path / "data.sav"
+    for levels, items in [
+        (dict.fromkeys(frame, "ordinal"), ["calm", "warm"]),
+        (dict.fromkeys(frame, "ordinal") | {"sport": "scale"}, ["moves", "calm", "warm"]),
+    ]:
+        pyreadstat.write_sav(frame, str(path), variable_value_labels=coded, variable_measure=levels)
+        assert names(read_survey(path)) == items
+
+
+def test_an_opening_question_for_consent_is_no_item(saved):
+    opening = {"May we ask?": ["Disagree"] * 8 + ["Agree"] * 392, "pet": ["cat", "dog"] * 200}
+    frame = pd.DataFrame(opening).join(worded(answers()))
+    assert names(read_survey(saved(frame))) == list(answers())

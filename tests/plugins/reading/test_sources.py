@@ -107,7 +107,7 @@ def test_levels_count_only_if_somebody_set_them(others, nominal, tmp_path):
     levels = dict.fromkeys(Q, others) | {"q6": "nominal"}
     pyreadstat.write_sav(answers(), str(tmp_path / "data.sav"), variable_measure=levels)
     sheet = file_sheet(tmp_path / "data.sav", True, frozenset)
-    assert [column.nominal for column in sheet.columns] == [False] * 5 + [nominal]
+    assert [column.level == "nominal" for column in sheet.columns] == [False] * 5 + [nominal]
 
 
 @pytest.mark.parametrize("people", [30, 400])

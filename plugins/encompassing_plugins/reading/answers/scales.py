@@ -84,6 +84,7 @@ def _degrees() -> dict[str, int]:
 def _split_degree(words: str) -> tuple[str, str]:
     """'very good' as ('very', 'good'), and 'agree a little' as ('a little', 'agree')."""
     words = re.sub(r"^not (.+) at all$", r"not at all \1", words.removeprefix("i "))
+    words = re.sub(r"^strong (?=(dis)?agree$)", "strongly ", words)
     for degree in filter(None, _degrees()):
         if f"{words} ".startswith(f"{degree} "):
             return degree, words[len(degree) + 1 :]
@@ -99,6 +100,7 @@ def _is_middle(words: str) -> bool:
 
 
 def _on_listed_scales(words: Sequence[str]) -> Iterator[Ranking]:
+    words = [word.replace(" per ", " a ") for word in words]
     for name, ranks in _listed_scales().items():
         if all(word and word in ranks for word in words):
             yield Ranking(name, tuple(ranks[word] for word in words), ranks.get(""))
@@ -141,7 +143,7 @@ def _on_one_pole(words: Sequence[str]) -> Iterator[Ranking]:
 
 def _in_bands(answers: Sequence[Answer]) -> Iterator[Ranking]:
     """'Under 18', '18-24', '25 or older': amounts of one unit that do not overlap."""
-    spans, units = [], set()
+    spans, units, open_ended = [], set(), False
     for answer in answers:
         if answer.words in ("none", "never"):
             spans.append((-1.0, -1.0))
@@ -155,6 +157,7 @@ def _in_bands(answers: Sequence[Answer]) -> Iterator[Ranking]:
         side = bool(_ABOVE.search(rest)) - bool(_BELOW.search(rest))
         if len(amounts) == 1 and side:
             amounts[0] += side * 1e-9
+            open_ended = True
         spans.append((amounts[0], amounts[-1]))
         rest = plain(_BELOW.sub(" ", _ABOVE.sub(" ", rest)))
         units.add(frozenset(word.removesuffix("s") for word in set(rest.split()) - _LINKS))
@@ -163,5 +166,5 @@ def _in_bands(answers: Sequence[Answer]) -> Iterator[Ranking]:
     apart = all(low[1] <= high[0] for low, high in itertools.pairwise(sorted(spans)))
     # "Site 1" and "Site 2" are names, not amounts.
     amounts_of = named <= {*vocabulary()["units"], "a"} or any(a < b for a, b in spans)
-    if apart and len(units) <= 1 and amounts_of:
+    if apart and len(units) <= 1 and (amounts_of or open_ended):
         yield Ranking("bands", tuple(low + high for low, high in spans))

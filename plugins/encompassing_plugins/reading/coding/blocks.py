@@ -81,6 +81,10 @@ def _block_members(
         if len(run) >= least and scale != 1 and not any(map(_is_tally, run)):
             blocks.add(scale)
     members = {c.position for c in candidates if scales[c.position] in blocks}
+    # An opening "Agree" or "Disagree", apart from the graded block, asks for consent.
+    if runs and len(runs[0][1]) == 1 and len((first := candidates[0]).counts) == 2:
+        alike = [len(c.counts) for c in candidates if scales[c.position] == runs[0][0]]
+        members -= {first.position} if max(alike) > 3 else set()
     numeric = [c for c in candidates if len(c.core) > 1 and not (members and _is_tally(c))]
     series = {c.position: stem_of(names[c.position]) for c in numeric}
     sizes = Counter(series.values())
@@ -145,9 +149,13 @@ def _outsiders(members: Sequence[Candidate], scales: dict[int, Hashable], names:
 
 
 def _have_one_range(columns: Sequence[Candidate]) -> bool:
-    """Whether three of them could be on one scale, with an end that nobody chose."""
+    """Whether three of them could be on one scale, with ends that nobody chose."""
+    # Background questions are never coded from below 0.
+    centred = sum(len(c.core) > 2 and c.core[0] < 0 for c in columns)
     points = Counter(scale_points(c.core) for c in columns)
-    return any(points[k] + points[k - 1] * (k > 3) >= _LEAST_BLOCK for k in points)
+    return 2 * centred > len(columns) or any(
+        points[k] + points[k - 1] * (k > 3) >= _LEAST_BLOCK for k in points
+    )
 
 
 def _is_unlike_a_rating(candidate: Candidate) -> bool:
@@ -162,7 +170,9 @@ def _fits(candidate: Candidate, member: Candidate, between: bool) -> bool:
     if not own or not theirs:
         return False
     if len(own) == 1:
-        return theirs[0] <= own[0] <= theirs[-1]
+        # A tick box has one value too, but is blank for many.
+        full = between or sum(candidate.counts) > (1 - _RARE) * sum(member.counts)
+        return full and theirs[0] <= own[0] <= theirs[-1]
     # On a long scale, many answers may go unchosen.
     within = theirs[0] <= own[0] and own[-1] <= theirs[-1]
     if between and within and len(own) > 3 and scale_points(theirs) >= LONGEST_SCALE:

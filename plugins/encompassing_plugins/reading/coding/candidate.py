@@ -41,14 +41,16 @@ class Candidate:
         return cls(position, column, rules, scheme, counts[:-1])
 
     @property
-    def core(self) -> list[float]:
+    def core(self) -> Sequence[float]:
         """The numeric codes that are surely on the scale."""
-        return [number for number in self.scheme.numbers if number not in self.strays]
+        numbers = self.scheme.numbers
+        return tuple(n for n in numbers if n not in self.strays) if self.strays else numbers
 
     @property
-    def sure_answers(self) -> list[Answer]:
+    def sure_answers(self) -> Sequence[Answer]:
         """The categories, but for stray codes."""
-        return [answer for answer in self.scheme.categories if answer.number not in self.strays]
+        answers = self.scheme.categories
+        return [a for a in answers if a.number not in self.strays] if self.strays else answers
 
     @property
     def is_settled(self) -> bool:
@@ -64,8 +66,10 @@ class Candidate:
     def is_worded_as_scale(self) -> bool:
         """Whether its labels, apart from any codes, show that they have an order."""
         answers = [a._replace(key=a.words) for a in self.sure_answers if a.words]
+        words = [answer.words for answer in answers]
+        # R's factors and Stata's `encode` go by the alphabet, whatever the words.
         return len(answers) > 1 and (
-            2 * sum(is_scale_word(answer.words) for answer in answers) > len(answers)
+            (2 * sum(map(is_scale_word, words)) > len(words) and words != sorted(words))
             or (direction(answers) != 0 and 1 in (pole(answers[0].label), pole(answers[-1].label)))
             or rank_labels(self.sure_answers) is not None
         )
@@ -184,6 +188,8 @@ def mark_strays(candidates: Sequence[Candidate]) -> None:
 def _unlabelled_ends(candidate: Candidate) -> set[float]:
     """A code or two that a file leaves bare, beyond a scale on which it labels every code."""
     labelled = {v.code for v in candidate.column.values if isinstance(v, Labelled) and v.label}
+    if not labelled:
+        return set()
     on_scale = [number for number in candidate.core if number in labelled]
     bare = set(candidate.core) - labelled
     outside = len(on_scale) > 2 and not any(on_scale[0] < n < on_scale[-1] for n in bare)

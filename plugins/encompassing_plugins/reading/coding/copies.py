@@ -18,10 +18,10 @@ def copies(candidates: Sequence[Candidate], names: Names) -> dict[int, str]:
     for copy in candidates:
         if sum(copy.counts) - max(copy.counts, default=0) < _LEAST_VARYING:
             continue
-        same = list(copy.scheme.codes)
-        turned = [code if code < 0 else len(copy.counts) - 1 - code for code in same]
-        for kind, step, codes in ("copy", 1, same), ("reversed copy", -1, turned):
-            for original in earlier[tuple(copy.counts[::step])]:
+        for kind, step in ("copy", 1), ("reversed copy", -1):
+            for original in earlier.get(tuple(copy.counts[::step]), ()):
+                places = [*range(len(copy.counts))[::step], -1]
+                codes = [places[code] for code in copy.scheme.codes]
                 if (original.codes() == copy.column.recode(codes)).all():
                     found[copy.position] = f"a {kind} of {shorten(names[original.position])}"
         if copy.position not in found:

@@ -178,10 +178,12 @@ class _Fit:
         for scale in scales:
             rows = list(range(len(codes), len(codes) + len(scale.items)))
             blocks.append(Block(rows, len(scale.levels) - scale.merged, scale.items[0].is_settled))
+            scheme = None
             for item in scale.items:
-                places = [*scale.places(item), -1]
+                if item.scheme is not scheme:  # columns with the same values share one
+                    scheme, places = item.scheme, [*scale.places(item), -1]
+                    levels = [places[code] for code in scheme.codes]
                 assert item.column.index is not None
-                levels = [places[code] for code in item.scheme.codes]
                 codes.append(translate(item.column.index[self.rows], levels))
         return np.array(codes), blocks
 

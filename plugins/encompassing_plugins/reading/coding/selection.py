@@ -53,13 +53,14 @@ def _nominal(candidates: Sequence[Candidate], scales: dict[int, Hashable]) -> di
     sharing = Counter(scales.values())
     least = min(max(sharing.values(), default=0), 3)
     found: dict[int, str] = {}
-    for _, alike in itertools.groupby(candidates, lambda c: c.scheme.numbers):
+    undeclared = (c for c in candidates if c.column.level != "ordinal")
+    for _, alike in itertools.groupby(undeclared, lambda c: c.scheme.numbers):
         run = [c for c in alike if c.may_be_nominal and sharing[scales[c.position]] < max(least, 2)]
         # In an inventory each question may have its own statements, graded alike.
         if len(run) < _LEAST_INVENTORY:
-            found |= {c.position: "nominal: its labels show no order" for c in run}
+            found |= {c.position: "may be nominal: its labels show no order" for c in run}
     # SPSS calls a variable nominal until told otherwise, so a scale's words outrank it.
-    declared = [c for c in candidates if c.column.nominal and not c.is_worded_as_scale]
+    declared = [c for c in candidates if c.column.level == "nominal" and not c.is_worded_as_scale]
     if len(candidates) - len(declared) > 2:
         found |= {c.position: "declared nominal" for c in declared}
     return found

@@ -44,7 +44,7 @@ def ordered_scales(items: Iterable[Candidate]) -> list[SharedScale]:
         if few and (other := next((other for other in longer if holds(other, own)), None)):
             scales[other].items.extend(alike[own])
         else:
-            scales[own] = SharedScale(alike[own], alike[own][0].sure_answers)
+            scales[own] = SharedScale(alike[own], [*alike[own][0].sure_answers])
     return sorted(map(_with_negatives_merged, scales.values()), key=lambda s: s.items[0].position)
 
 
@@ -52,7 +52,7 @@ def _with_negatives_merged(scale: SharedScale) -> SharedScale:
     """Several rare codes below a scale from 1 would vouch for each other."""
     numbers = scale.items[0].core
     below = sum(number < 0 for number in numbers)
-    if below < 2 or numbers[below : below + 1] != [1]:
+    if below < 2 or numbers[below : below + 1] != (1,):
         return scale
     counts = [
         (n, c)

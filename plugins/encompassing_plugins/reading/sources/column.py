@@ -51,7 +51,7 @@ class Column:
         ordered: Whether the source declares that `values` run from low to high.
         question: The wording of the question, if the source gives it beside the name.
         recurs: Whether it has many values and a good share of them stand in several rows.
-        nominal: Whether the source declares that its values have no order.
+        level: The level of measurement that the source declares, such as "nominal".
         continuous: Whether it is already known to stand for a continuous variable.
     """
 
@@ -61,7 +61,7 @@ class Column:
     ordered: bool = False
     question: str = ""
     recurs: bool = False
-    nominal: bool = False
+    level: str = ""
     continuous: bool = False
 
     def abridged(self) -> "Column":

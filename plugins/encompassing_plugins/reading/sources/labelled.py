@@ -108,7 +108,7 @@ def _read(reader: _Reader, whole: Whole) -> Sheet:
         [levels[j] for j in numeric if 2 < len(columns[j].values) <= _LONGEST_SCALE + 1]
     ):
         for j in numeric:
-            columns[j] = attrs.evolve(columns[j], nominal=levels[j] == "nominal")
+            columns[j] = attrs.evolve(columns[j], level=levels[j] or "")
     weight = _weight_among_numbers(path) if reader.source.kind == "sav" else None
     undecoded = reader.encoding and not reader.source.encoding
     notes = [
@@ -139,7 +139,8 @@ def _says_something(levels: Sequence[str | None]) -> bool:
 
     Left to itself, SPSS calls nearly all of them nominal.
     """
-    return 2 * levels.count("nominal") <= len(levels) or levels.count("ordinal") > 2
+    set_by_hand = 2 * levels.count("nominal") <= len(levels) or levels.count("ordinal") > 2
+    return set_by_hand and set(levels) != {"ordinal"}
 
 
 def _weight_among_numbers(path: Path) -> int | None:
