@@ -138,7 +138,7 @@ class _Window:
 
     def _habit(self, items: Array, level: int) -> tuple[float, bool]:
         """A level's share of the answers, and whether those who gave it once go on giving it."""
-        given = self.counts[items, level][:, items].sum(axis=0)
+        given = self.counts[items, level].sum(axis=0)[items]
         margin = np.einsum("ikik->ik", self.counts)[items].sum(axis=0)
         share, own = margin[level] / margin.sum(), margin[level]
         again = given[:, level].sum() - own > (share + _HABIT) * (given.sum() - own)

@@ -1,5 +1,6 @@
 """Every cross-table of some items, in one array."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -60,9 +61,9 @@ def joint_counts(codes: NDArray[np.int8], blocks: Sequence[Block]) -> Array:
     sizes = np.array([block.size for block in blocks for _ in block.items])
     exists = np.flatnonzero(np.arange(sizes.max()) < sizes[:, None])
     shape = (len(sizes), sizes.max())
-    if len(exists) == np.prod(shape):
+    if len(exists) == math.prod(shape):
         return (answers @ answers.T).astype(float).reshape(shape * 2)
-    counts = np.zeros((np.prod(shape),) * 2)
+    counts = np.zeros((math.prod(shape),) * 2)
     counts[np.ix_(exists, exists)] = answers @ answers.T
     return counts.reshape(shape * 2)
 

@@ -67,7 +67,7 @@ class Positions:
         powers = np.stack([shown, scores, scores**2], axis=-1)
         by_partner = counts.reshape(shown.size, items, -1).transpose(1, 0, 2) @ powers
         sums = by_partner.reshape(items, items, -1, 3).transpose(3, 1, 2, 0)
-        shared, firsts, seconds = np.einsum("mikj,ik->mij", sums, shown)
+        shared, firsts, seconds = (shown[:, None].astype(float) @ sums)[:, :, 0]
         shared = np.maximum(shared, 1)
         # Behind a filter question, the average is that of the people who were asked.
         average, square = firsts / shared, seconds / shared + 1e-9

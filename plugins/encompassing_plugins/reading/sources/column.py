@@ -1,8 +1,10 @@
 """Columns held as their distinct values, and one byte a row that says which."""
 
 import contextlib
+import functools
 import itertools
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -130,7 +132,7 @@ def translate(index: NDArray[Any], codes: Sequence[int]) -> NDArray[np.int8]:
     """`codes[index]`, several times faster than NumPy's where the index is bytes."""
     if index.itemsize > 1:
         return np.array(codes, np.int8)[index]
-    table = bytes([code & 255 for code in codes]).ljust(256, b"\xff")
+    table = array("b", codes).tobytes().ljust(256, b"\xff")
     return np.frombuffer(index.tobytes().translate(table), np.int8)
 
 
@@ -205,11 +207,16 @@ def from_numbers(numbers: NDArray[Any], whole: Iterable[int] = ()) -> list[Colum
 def _from_bytes(cells: NDArray[np.uint8]) -> Column:
     counts = np.bincount(cells)
     used = counts.nonzero()[0]
-    found = bytes(used.tolist())
-    values = tuple([None if k == _BLANK else float(k - 256 * (k > _BLANK)) for k in found])
-    table = bytes.maketrans(found, bytes(range(len(found))))
-    index = np.frombuffer(cells.tobytes().translate(table), np.uint8)
-    return Column(values, index, counts[used].tolist(), recurs=values_recur(counts[used]))
+    values, table = _byte_values(bytes(used.tolist()))
+    index, counts = np.frombuffer(cells.tobytes().translate(table), np.uint8), counts[used]
+    return Column(values, index, counts.tolist(), recurs=values_recur(counts))
+
+
+@functools.lru_cache(maxsize=256)
+def _byte_values(found: bytes) -> tuple[tuple[float | None, ...], bytes]:
+    """The numbers that these bytes stand for, and the table that gives their positions."""
+    values = tuple(None if k == _BLANK else float(k - 256 * (k > _BLANK)) for k in found)
+    return values, bytes.maketrans(found, bytes(range(len(found))))
 
 
 def _from_reals(numbers: NDArray[Any], whole: bool) -> Column:
