@@ -8,6 +8,7 @@ from encompassing.errors import ParameterError
 from encompassing_plugins.survey.estimation import completion
 from encompassing_plugins.survey.estimation.matrix import estimate_correlations
 from encompassing_plugins.survey.model.gaussian import MultivariateGaussian
+from tests.benchmarks.collected_surveys import cut, latent
 from tests.benchmarks.correlations import FLOOR, Design, any_symptom, drop_off, skip_logic
 
 TRUTH = 0.5625
@@ -140,3 +141,20 @@ def test_groups_get_a_matrix_each_and_an_unknown_method_is_refused():
     assert matrices["second"].rho.equals(enc.polychoric_matrix(answers.iloc[100:, :6]).rho)
     with pytest.raises(ParameterError, match="posterior"):
         enc.polychoric_matrix(answers, method="bayes")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_items_that_are_left_together_are_no_filter_for_each_other(seed):
+    rng = np.random.default_rng(seed)
+    answers = cut(latent(rng, 1_000, 6, 0.85))
+    answers[(answers[:, 0] < 3) & (rng.random(1_000) < 0.7), 2:] = np.nan
+    gaps = enc.polychoric_matrix(answers, method="pairwise").pairs.missingness
+    assert (list(gaps.dropped), gaps.filtered) == ([2, 3, 4, 5], {})
+
+
+def test_the_posterior_relates_a_constant_item_to_nothing():
+    answers = cut(latent(np.random.default_rng(0), 200, 3))
+    answers[:, 2] = 2
+    estimate = enc.polychoric_matrix(answers, method="posterior", items="1-3").estimate
+    assert estimate.rho[0] > 0.3
+    assert estimate.rho[1:].tolist() == [0, 0]

@@ -60,7 +60,9 @@ def _centre(pairs: Pairs, draws: Array) -> Array:
     for rho in draws:
         total += spectral(lambda values: np.log(values.clip(min=1e-12)), pairs.square(rho, 1.0))
     centre = spectral(np.exp, total / len(draws))
-    return (centre / np.sqrt(np.outer(centre.diagonal(), centre.diagonal())))[pairs.indices]
+    centre /= np.sqrt(np.outer(centre.diagonal(), centre.diagonal()))
+    # For an item that does not vary, the chain only wanders about the prior's centre.
+    return (centre * np.outer(pairs.varies, pairs.varies))[pairs.indices]
 
 
 def completed_estimate(pairs: Pairs, null: QuestionnaireNull) -> Estimate:

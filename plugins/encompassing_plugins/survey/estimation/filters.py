@@ -23,6 +23,8 @@ _FILTER_ROWS = 20_000
 # A filter is a kind of respondent that holds this share of an item's gaps, and hardly ever answers.
 _SHUT_OUT = 1 / 3
 _LEAK = 0.01
+#: Another item shares an item's gaps if these lower its response rate by this factor.
+_SKIPPED_TOGETHER = 0.8
 
 
 def gated_by_items(pairs: Pairs, suspects: dict[int, str], scores: list[Array]) -> dict[int, str]:
@@ -38,13 +40,18 @@ def gated_by_items(pairs: Pairs, suspects: dict[int, str], scores: list[Array]) 
     moments = (values * counts) @ values.T + np.eye(len(values))
     found = {}
     for item, cause in suspects.items():
-        asked, others = counts * (codes[item] >= 0), np.arange(len(codes)) != item
+        asked = counts * (codes[item] >= 0)
         enough = max(_SHUT_OUT * (counts - asked).sum(), 1)
         single = [_shut_out(answers, asked, counts) for answers in codes]
         if max(single) >= enough:
             found[item] = pairs.names[np.argmax(single)]
             continue
         # A rule such as "any symptom" shows at the low end of a sum of scores.
+        # Items that are skipped along with this one would give away who answered it.
+        if_asked, if_not = (
+            (codes >= 0) @ each / max(each.sum(), 1) for each in (asked, counts - asked)
+        )
+        others = if_not > _SKIPPED_TOGETHER * if_asked
         pull = values[others] @ (asked - counts * asked.sum() / counts.sum())
         for slopes in (pull, np.linalg.solve(moments[np.ix_(others, others)], pull)):
             if _lowest_shut_out(slopes @ values[others], asked, counts) >= enough:

@@ -148,6 +148,11 @@ class Pairs:
             for codes, size in zip(answers.codes[0], answers.sizes, strict=True)
         ]
 
+    @property
+    def varies(self) -> Array:
+        """Which items have two different answers."""
+        return np.array([np.count_nonzero(counts) > 1 for counts in self.item_counts])
+
     def square(self, values: Array, diagonal: Array | float) -> Array:
         """One value a pair, as a symmetric matrix."""
         matrix = np.zeros((len(self.names),) * 2, values.dtype)
@@ -163,7 +168,7 @@ class Pairs:
         """Why each pair has no estimate, or None where it has one."""
         reasons = np.full(len(self.rho), None, dtype=object)
         missing = np.flatnonzero(np.isnan(self.rho))
-        varies = np.array([np.count_nonzero(counts) > 1 for counts in self.item_counts])
+        varies = self.varies
         for at, counts in self.tables(missing):
             x, y = (side[missing[at]] for side in self.indices)
             first = ~varies[x] | varies[y] & (np.count_nonzero(counts.sum(axis=2), axis=1) < 2)
