@@ -150,3 +150,24 @@ def test_every_refusal_leads_to_a_run(name):
     chance = random.Random(0)
     tried = [changes(chance) for _ in range(40)]
     assert [(each, end) for each in tried if (end := dead_end(name, each))] == []
+
+
+def test_a_copula_is_not_blamed_on_the_table_tests_own_parts():
+    @attrs.frozen
+    class Half(enc.GaussianCopula):
+        def sample(self, theta, n, rng):
+            return rng.random((len(theta), n, 2))
+
+    @attrs.frozen
+    class Broken(Half):
+        def cdf(self, points, theta):
+            raise IndexError("mine")
+
+    table = np.array([[30, 20, 9], [20, 30, 20], [9, 20, 30]])
+    default, paper = (
+        enc.polychoric_test(table, p, n_resamples=1).test for p in ("default", "paper")
+    )
+    with pytest.raises(enc.CompositionError, match=r"Override cdf too\.$"):
+        attrs.evolve(paper, null=Half()).run(table)
+    with pytest.raises(IndexError, match="mine"):
+        attrs.evolve(default, null=Broken()).run(table)

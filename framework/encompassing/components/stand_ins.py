@@ -19,6 +19,10 @@ Member = TypeVar("Member")
 _MARKS, _FILLED = "__stand_ins__", "__filled_in__"
 
 
+class StaleMemberError(CompositionError):
+    """An inherited member was used, though the subclass overrides what it was written for."""
+
+
 def stands_in_for(*methods: str) -> Callable[[Member], Member]:
     """Mark a method, property or class attribute as true only of this class's own `methods`."""
     return _marker(methods, of_overrides=False)
@@ -127,7 +131,7 @@ def _is_abstract(member: object) -> bool:
 
 def _refusal(author: type, name: str, replaced: str) -> object:
     def refuse(self: object, *_: Any, **__: Any) -> NoReturn:
-        raise CompositionError(
+        raise StaleMemberError(
             f"{type(self).__name__} overrides {replaced}, but inherits {author.__name__}.{name}, "
             f"which holds only for {author.__name__}'s own {replaced}. Override {name} too."
         )

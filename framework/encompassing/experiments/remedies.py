@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from encompassing.components.base import Component
+from encompassing.components.stand_ins import StaleMemberError
 from encompassing.errors import CompositionError, EncompassingError
 from encompassing.experiments.experiment import Experiment, FiniteExperiment
 
@@ -33,6 +34,9 @@ def with_remedies(test: EncompassingTest, experiment: Experiment) -> Iterator[No
     """End a refusal with parts that do run. A part that trips over its input is refused too."""
     try:
         yield
+    except StaleMemberError:
+        # It says what to override, and a change of the other parts would not help.
+        raise
     except CompositionError as refusal:
         refusal.args = (f"{refusal}{_remedy(str(refusal), test, experiment)}",)
         raise

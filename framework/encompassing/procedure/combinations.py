@@ -77,7 +77,7 @@ class Largest(Combination):
         if len(levels) != len(observed):
             raise CompositionError(
                 f"{self!r} has {len(levels)} levels for a statistic of {len(observed)} outputs. "
-                "Give one level an output."
+                "Give one level an output, or use combination=Largest()."
             )
         held = list(blocks)
         values = np.concatenate([observed[None], *(block.values for block in held)])

@@ -138,10 +138,10 @@ class EncompassingResult:
             return []
         if abs(self.pvalue - LEVEL) >= 2 * self.mcse and self.n_resamples >= 1 / LEVEL:
             return []
-        return [
-            f"The p-value is too close to {LEVEL}, for its Monte Carlo error, to decide at "
-            f"that level. Rerun with {10 * self.n_resamples + 9:,} resamples."
-        ]
+        doubt = f"The p-value is too close to {LEVEL}, for its Monte Carlo error, to decide at that"
+        if self.n_resamples < 1 / LEVEL:
+            doubt = f"The resamples are too few to decide at the {LEVEL:.0%}"
+        return [f"{doubt} level. Rerun with {10 * self.n_resamples + 9:,} resamples."]
 
     def figures(self) -> str:
         """The statistic and the p-value, as an aligned table."""

@@ -125,3 +125,9 @@ def test_the_latent_strategy_gives_the_same_extended_posterior():
 def test_parts_that_cannot_work_together_are_refused_by_name(change, message):
     with pytest.raises(enc.CompositionError, match=message):
         attrs.evolve(default_test(), **change).run(MIGRAINE, n_resamples=9)
+
+
+def test_too_few_resamples_are_named_as_the_cause_of_doubt():
+    result = enc.polychoric_test(np.outer([1, 2, 3], [30, 20, 10]), n_resamples=9, rng=0)
+    assert result.pvalue == 1
+    assert result.indecision()[0].startswith("The resamples are too few")

@@ -1,7 +1,7 @@
 """Two ordinal answers, made by cutting a latent pair at unknown thresholds."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -90,6 +90,17 @@ class Discretization(ObservabilityMap):
 @attrs.frozen(eq=False)
 class TableExperiment(FiniteExperiment):
     """Multinomial sampling of a table. A row of `params` is θ, then the two margins."""
+
+    suited: ClassVar = {
+        "functional": (
+            "Lambda0",
+            "Lambda1",
+            "Lambda2",
+            "Identity",
+            "SmoothMisfit",
+            "CombinedMisfit",
+        )
+    }
 
     null: Copula
     observability: Discretization

@@ -102,7 +102,7 @@ def _components(fit: TableFit, part: slice) -> Array:
     if all(is_written_for(*kind, "cells", "slopes") for kind in kinds):
         grid = Grid.independent(rows, columns, h, k)
         grid.move_to(fisher_z(fit.theta[part, 0]))
-        fitted, slopes = grid.cells()[0], grid.derivatives()[:1] / 2
+        fitted, slopes = grid.cells()[0], grid.derivatives()[:1]
     else:
         fitted, slopes = lanes_last(fit.cells[part]), lanes_last(fit.slopes[part])
     q, _, c, lanes = slopes.shape
