@@ -13,8 +13,8 @@ def describe(pairs: Pairs, method: str) -> Iterator[str]:
     gaps = pairs.missingness
 
     def depends(causes: dict[int, str]) -> str:
-        items = listing((f"{pairs.names[item]} (on {cause})" for item, cause in causes.items()), 3)
-        return f"Who answers depends on other answers in {items}"
+        items = listing((pairs.names[item] for item in causes), 3)
+        return f"Who answers {items} depends on {listing(dict.fromkeys(causes.values()), 3)}"
 
     used = {"pairwise": {}, "completed": gaps.dropped, "posterior": gaps.ignorable}[method]
     if method == "posterior":
