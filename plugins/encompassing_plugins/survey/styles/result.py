@@ -240,10 +240,17 @@ class Styles(MatricesByGroup):
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain values. The matrices and the respondents' scores are left out."""
-        names = "extremity", "careless", "careless_is_lower_bound", "shares", "flagged"
+        names = (
+            "extremity",
+            "careless",
+            "careless_is_lower_bound",
+            "shares",
+            "flagged",
+            "undecidable",
+        )
         return {
             "entered": list(self.entered),
-            **{name: getattr(self, name) for name in (*names, "undecidable", "explained")},
+            **{name: getattr(self, name) for name in (*names, "left_by_ends", "explained")},
             "remainder": self.remainder and attrs.asdict(self.remainder),
             "sentences": self.sentences(),
             "notes": list(self.notes),
