@@ -151,7 +151,7 @@ def test_the_method_reaches_the_correlations():
     found = as_json(path("no_overlap"), "--method", "posterior")
     expected = enc.polychoric_matrix(enc.read_survey(path("no_overlap")), method="posterior")
     assert found["pairs"][2]["rho"] == expected.rho.iloc[1, 2]
-    assert any("posterior means" in note for note in found["notes"])
+    assert any("posterior estimates" in note for note in found["notes"])
 
 
 def test_the_json_is_the_functions_result():

@@ -240,17 +240,11 @@ class Styles(MatricesByGroup):
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain values. The matrices and the respondents' scores are left out."""
-        names = (
-            "extremity",
-            "careless",
-            "careless_is_lower_bound",
-            "shares",
-            "flagged",
-            "undecidable",
-        )
+        names = ["extremity", "careless", "careless_is_lower_bound", "shares", "flagged"]
+        names += ["undecidable", "left_by_ends", "explained"]
         return {
             "entered": list(self.entered),
-            **{name: getattr(self, name) for name in (*names, "left_by_ends", "explained")},
+            **{name: getattr(self, name) for name in names},
             "remainder": self.remainder and attrs.asdict(self.remainder),
             "sentences": self.sentences(),
             "notes": list(self.notes),
