@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from encompassing_plugins.reading.codebook.drafting import draft
 from encompassing_plugins.reading.command import codebook
 from encompassing_plugins.reading.load import as_survey, read_survey
 from tests.plugins.reading.helpers import AGREE, INPUTS, answers, names, refusal, worded
@@ -158,3 +159,12 @@ def test_an_edited_codebook_is_not_replaced(book, saved):
     assert "--overwrite" in refusal(book, file)
     assert "mine" in path.read_text()
     assert "mine" not in book(file, "--overwrite").read_text()
+
+
+def test_an_identifier_that_would_stop_the_run_is_doubted(saved):
+    once = answers(rows=100).assign(user_id=range(100))
+    assert draft(saved(once), {"header": True}).doubted == []
+    twice = saved(once.loc[[*range(100)] * 2])
+    assert draft(twice, {"header": True}).doubted == ["user_id"]
+    assert draft(twice, {"header": True, "id_column": "user_id"}).doubted == ["user_id"]
+    assert draft(twice, {"header": True, "cluster": "user_id"}).doubted == []

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import tomlkit
 
+from encompassing.errors import DataError
 from encompassing.results.text import distinct_labels, listing
 from encompassing_plugins.reading.answers.answer import Answer
 from encompassing_plugins.reading.codebook.stored import FILE_KEYS, FORMAT, ROLES, ROW_ROLES
 from encompassing_plugins.reading.coding.blocks import stem_of
 from encompassing_plugins.reading.coding.candidate import Candidate
-from encompassing_plugins.reading.coding.dependence import named_design
+from encompassing_plugins.reading.coding.dependence import named_design, require_one_row_each
 from encompassing_plugins.reading.coding.doubts import Choice, Doubt
 from encompassing_plugins.reading.coding.reading import Reading
 from encompassing_plugins.reading.coding.request import as_list
+from encompassing_plugins.reading.coding.roles import likely_identifiers
 from encompassing_plugins.reading.load import respondents
 from encompassing_plugins.reading.sources.column import Sheet
 from encompassing_plugins.reading.words import show, to_number
@@ -53,6 +56,8 @@ def draft(source: Path, options: dict[str, Any]) -> Draft:
         with respondents(source, options["header"], options) as sheet:
             reading = _settled(sheet, options, source, doubts)
     remarks = {j: _worded(found) for j, found in doubts.items()}
+    if not options.get("ignore_design"):
+        remarks |= _repeated_identifiers(sheet, reading)
     for item in reading.items:
         if item.scheme.scale == "fit":
             remarks[item.position] = (
@@ -98,6 +103,20 @@ def _settled(
         if not reading.doubts.found:
             break
     return reading
+
+
+def _repeated_identifiers(sheet: Sheet, reading: Reading) -> dict[int, str]:
+    """A doubt about each identifier, if one of them would stop the run."""
+    try:
+        require_one_row_each(sheet, reading.facts, np.array([c.codes() for c in reading.items]))
+    except DataError:
+        named = [j for j, name in enumerate(sheet.names) if name in reading.facts.identifying]
+        return {
+            j: 'It repeats. Drop rows entered twice, or give repeated measures the role "cluster".'
+            for j in named or likely_identifiers(sheet.names)
+            if max(sheet.columns[j].counts, default=0) > 1
+        }
+    return {}
 
 
 def _worded(doubts: Sequence[Doubt]) -> str:
