@@ -242,3 +242,16 @@ def test_a_few_zeros_among_words():
         "no",
         "si",
     )
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "Muy deficiente|Deficiente|Regular|Aceptable|Sobresaliente",
+        "Très mécontent|Mécontent|Moyen|Assez content|Content",
+    ],
+)
+def test_very_before_an_unknown_word_sets_no_direction(labels):
+    frame = answers(rows=600, seed=6)
+    frame = worded(frame.iloc[:, :4], labels.split("|")).join(frame.iloc[:, 4:])
+    assert "this order or its reverse" in refusal(as_survey, frame)

@@ -21,6 +21,8 @@ def direction(answers: Sequence[Answer]) -> int:
     # The middle may name both poles, as in "neither good nor bad".
     half = max(len(poles) // 2 - 1, 1)
     rise = poles[-1] - poles[0]
+    if abs(rise) == 1 and any(_is_degree_of_unknown(a.label) for a in (answers[0], answers[-1])):
+        return 0
     low, high = (poles[:half], poles[-half:])[:: 1 if rise > 0 else -1]
     return rise if -1 not in high and 1 not in low else 0
 
@@ -29,7 +31,15 @@ def direction(answers: Sequence[Answer]) -> int:
 def pole(label: str) -> int:
     """-1 if a label holds a low word, such as a denial; else 1 if it holds a high one; else 0."""
     text = _bare(label)
-    return next((side for side, words in _patterns().items() if words.search(text)), 0)
+    if _pattern("low").search(text):
+        return -1
+    return int(any(_pattern(kind).search(text) for kind in ("high", "degree")))
+
+
+def _is_degree_of_unknown(label: str) -> bool:
+    """Whether it is high only by a "very", which may stand before a low word that is not listed."""
+    rest = _pattern("degree").sub("", _bare(label)).strip()
+    return pole(label) == 1 and bool(rest) and not pole(rest)
 
 
 def _bare(text: str) -> str:
@@ -38,14 +48,10 @@ def _bare(text: str) -> str:
 
 
 @functools.cache
-def _patterns() -> dict[int, re.Pattern[str]]:
-    patterns = {}
-    for side, name in (-1, "low"), (1, "high"):
-        words = [word for listed in vocabulary()["ends"][name].values() for word in listed.split()]
-        words += [pair[side > 0] for pair in vocabulary()["poles"]["pairs"]]
-        patterns[side] = re.compile(
-            "|".join(
-                r"\b" * (word[0] != "*") + _bare(word) + r"\b" * (word[-1] != "*") for word in words
-            )
-        )
-    return patterns
+def _pattern(kind: str) -> re.Pattern[str]:
+    words = [word for listed in vocabulary()["ends"][kind].values() for word in listed.split()]
+    if kind != "degree":
+        words += [pair[kind == "high"] for pair in vocabulary()["poles"]["pairs"]]
+    return re.compile(
+        "|".join(r"\b" * (w[0] != "*") + _bare(w) + r"\b" * (w[-1] != "*") for w in words)
+    )
