@@ -20,18 +20,11 @@ def least_norm(tables: Array, grid: Grid, squared: bool) -> tuple[Array, Array]:
     for side in (1.0, -1.0):
         at, reach = np.arange(count), np.full(count, _SHORTEST)
         scan = grid._replace(z=grid.z.copy(), integral=grid.integral.copy())
-        scanned, z = tables, grid.z + side * reach
+        scanned, z, going = tables, grid.z + side * reach, np.empty(count, dtype=bool)
         while at.size:
-            move, loss, speed, floor = _look_around(scanned, scan, z, reach, 9, side, squared)
-            better = loss < best[at]
-            best[at[better]], best_z[at[better]] = loss[better], (z + move)[better]
-            settled = (side * z > Z_LIMIT - 0.5) | ((speed < 1e-9) & (side * z > 0))
-            going = (floor < best[at]) & ~settled
-            # Where the cells barely move, longer strides lose nothing.
-            stride = np.clip(0.03 / np.sqrt(speed + 1e-100), _SHORTEST, _LONGEST)
-            z, reach = z + side * going * (reach + stride), np.where(going, stride, reach)
-            if np.count_nonzero(going) < 0.7 * len(at):
-                lanes = np.flatnonzero(going)
+            found = _look_around(scanned, scan, z, reach, 9, side, squared)
+            _stride(found, side, at, z, reach, best, best_z, going)
+            if len(lanes := np.flatnonzero(going[: len(at)])) < 0.7 * len(at):
                 scanned, z, reach, at = (x.take(lanes, axis=-1) for x in (scanned, z, reach, at))
                 scan = scan.taken(lanes)
     for radius, halvings in ((0.04, 8), (0.002, 20)):
@@ -39,6 +32,31 @@ def least_norm(tables: Array, grid: Grid, squared: bool) -> tuple[Array, Array]:
         move, best, _, _ = _look_around(tables, grid, best_z, reach, halvings, 0.0, squared)
         best_z += move
     return best_z, best
+
+
+@kernel
+def _stride(
+    found: Array,
+    side: float,
+    at: Array,
+    z: Array,
+    reach: Array,
+    best: Array,
+    best_z: Array,
+    going: Array,
+) -> None:
+    """Keep each lane's best so far, and move on those that could still do better."""
+    for lane in range(len(at)):
+        move, loss, speed, floor = found[0, lane], found[1, lane], found[2, lane], found[3, lane]
+        if loss < best[at[lane]]:
+            best[at[lane]], best_z[at[lane]] = loss, z[lane] + move
+        settled = (side * z[lane] > Z_LIMIT - 0.5) | ((speed < 1e-9) & (side * z[lane] > 0))
+        going[lane] = (floor < best[at[lane]]) & (not settled)
+        if going[lane]:
+            # Where the cells barely move, longer strides lose nothing.
+            stride = min(max(0.03 / math.sqrt(speed + 1e-100), _SHORTEST), _LONGEST)
+            z[lane] += side * (reach[lane] + stride)
+            reach[lane] = stride
 
 
 def _look_around(
@@ -52,7 +70,8 @@ def _look_around(
     residuals -= tables.reshape(-1, lanes)
     derivatives = grid.derivatives().reshape(2, -1, lanes)
     _descend(residuals, derivatives, squared, reach, halvings, np.empty((3, TILE)), found)
-    _floor_beyond(residuals, side, squared, np.zeros((c + 1, lanes)), found[3])
+    if side:
+        _floor_beyond(residuals, side, squared, np.zeros((c + 1, lanes)), found[3])
     return found
 
 
