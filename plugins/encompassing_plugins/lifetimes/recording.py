@@ -48,7 +48,8 @@ class CensoredRecording(Recording):
     def outcomes(self, latent: Array, alpha: Array, rng: Rng) -> Array:
         limits = np.where(self.event, self.censoring.draw(latent.shape, rng, self.time), self.time)
         if self.grid:
-            limits += self.grid.step * (self.past - rng.random(len(limits)))
+            end = limits + self.past * self.grid.step
+            limits = end - self._width(end, self.grid) * rng.random(len(limits))
         seen = self.observability.observe(np.column_stack([latent, limits]))
         if self.grid:
             middles = seen[:, 0] - self.grid.step * (self.past - OFF)
@@ -63,8 +64,12 @@ class CensoredRecording(Recording):
         last, end = self.time.max(), low + self.past * grid.step
         closed = (low > last - grid.step / 2) & (~self.event[self.time == last]).any()
         start = np.where(low < self.earliest + grid.step / 2, -np.inf, end - grid.step)
-        leaving = np.where(np.isinf(high) & ~closed, end - grid.step / 2, start)
+        leaving = np.where(np.isinf(high) & ~closed, end - self._width(end, grid) / 2, start)
         return leaving, np.where(np.isinf(high) | closed, np.inf, end)
+
+    def _width(self, end: Array, grid: Grid) -> Array:
+        """Of the cells with these ends. Nobody leaves before 0, where times start there."""
+        return np.minimum(grid.step, end if self.time.min() >= 0 else np.inf)
 
     def observed(self) -> Array:
         return self.sample(*self.ends(np.column_stack([self.time, self.event])))
