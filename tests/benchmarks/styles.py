@@ -112,7 +112,7 @@ def study(name, surveys="100", part=""):
 
 
 def styles_test(answers, n_resamples, rng):
-    survey = coded(answers)
+    survey = coded(answers) if isinstance(answers, np.ndarray) else answers
     test = enc.EncompassingTest(
         null=enc.MultivariateGaussian(len(survey.items)),
         alternative=enc.BayesianBootstrap(),
