@@ -9,6 +9,7 @@ from pathlib import Path
 import attrs
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -16,6 +17,7 @@ import encompassing as enc
 from encompassing.cli.main import main
 from encompassing.execution.blocks import run_pieces
 from encompassing.execution.seeds import stream
+from tests.benchmarks.styled_surveys import Design
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -107,6 +109,26 @@ def test_a_questionnaire_has_the_same_bits_on_the_cluster(address):
         remote = enc.survey_test(answers, n_resamples=499, rng=2)
     assert remote.null_distribution.tobytes() == local.null_distribution.tobytes()
     assert remote.pairs.equals(local.pairs)
+
+
+def test_designs_styles_and_regressions_have_the_same_bits_on_the_cluster(address):
+    rng = np.random.default_rng(0)
+    answers = Design(n=900, items=8, sigma=0.35, random=0.1)(rng).answers
+    answers[answers[:, 0] < 3, -1] = np.nan
+    design = {"weights": rng.lognormal(0, 0.4, 900), "cluster": np.arange(900) // 15}
+    frame = pd.DataFrame({"x": rng.normal(size=5_000), "noise": rng.normal(size=5_000)})
+    frame["y"] = (frame.x + frame.noise).clip(lower=0)
+
+    def outcomes(n_jobs):
+        run = {"n_resamples": 299, "rng": 0, "n_jobs": n_jobs}
+        survey = enc.survey_test(answers, **design, **run)
+        regression = enc.regression_test("y ~ x", frame, model="tobit", **run)
+        assert survey.styles.entered
+        return [(repr(r.to_dict()), r.null_distribution.tobytes()) for r in (survey, regression)]
+
+    one, two = outcomes(1), outcomes(2)
+    with enc.on_cluster(address):
+        assert one == two == outcomes(-1)
 
 
 def test_a_command_runs_on_the_cluster(address):
