@@ -7,7 +7,7 @@ from numpy.random import default_rng
 import encompassing as enc
 from encompassing.procedure.evaluation import Statistics
 from encompassing_plugins.survey.testing.scores import Layout, Scorer
-from tests.benchmarks.collected_surveys import dropping_off, gated
+from tests.benchmarks.collected_surveys import cut, dropping_off, gated, latent
 from tests.benchmarks.survey_level import survey
 
 
@@ -117,6 +117,13 @@ def test_gaps_that_other_items_explain_are_tested(design):
         assert result.pairs.pvalue.notna().all()
         pvalues.append(result.pvalue)
     assert pvalues[0] > 0.05 >= pvalues[1]
+
+
+def test_drop_off_after_a_rare_answer_is_still_drop_off():
+    rng = default_rng(2)
+    data = cut(latent(rng, 20_000, 4, 0.5), (-2, -1, 0, 1))
+    data[(data[:, 0] == 1) & (rng.random(20_000) < 0.6), 2:] = np.nan
+    assert enc.polychoric_matrix(data).method == "completed"
 
 
 def test_dont_know_from_middling_respondents_is_kept_out():

@@ -56,7 +56,7 @@ def ripple(values: Array, coarse: Grid) -> float:
     band = frequencies * spread > _SLOWEST_RIPPLE * fine.step
     if not band.any():
         return 0.0
-    line, period = np.where(band, powers, 0).argmax(), round(coarse.step / fine.step)
+    line, period = np.where(band, powers, -1).argmax(), round(coarse.step / fine.step)
     undone = round(frequencies[line] * period) / period
     stands_out = powers[line] >= _LINE * max(np.median(powers[band]), 1) and (
         undone == 0 or powers[line] - powers[min(round(undone * size), size // 2)] >= _LINE / 2

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 #: As `SHIFT_THAT_MATTERS`, for a change of spread. Margins and ρ leave about 3% of that.
 _SPREAD_THAT_MATTERS = 10
+#: The share of a difference from which it is one step. A hollow middle stays below it.
+_ONE_STEP = 0.9
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -78,7 +80,7 @@ class Missingness:
     def _compared(self, items: Array) -> Array:
         """`_compare`'s measures. Entry [skipped, other] is about those who skipped one of the
         marked `items`, and their answers to another."""
-        measures = np.zeros((7, len(items), len(items)))
+        measures = np.zeros((8, len(items), len(items)))
         x, y = self.pairs.indices
         which = np.flatnonzero(items[x] | items[y])
         for at, counts in self._counted.tables(which):
@@ -93,12 +95,12 @@ class Missingness:
 
     @cached_property
     def _shifted(self) -> tuple[dict[int, str], Array]:
-        """The items whose respondents differ on another item, and whether mostly in its mean."""
+        """The items whose respondents differ on another item, and whether toward one end."""
         # The distance cannot pass the number of gaps, which spares most surveys the comparison.
         suspects = self._gaps > SHIFT_THAT_MATTERS
         if not suspects.any():
             return {}, suspects
-        chi2, df, shift, lean, *_ = self._compared(suspects)
+        chi2, df, shift, lean, step, *_ = self._compared(suspects)
         if not (shifted := shift > SHIFT_THAT_MATTERS).any():
             return {}, suspects
 
@@ -108,7 +110,10 @@ class Missingness:
         shifted &= chdtrc(df.clip(min=1), chi2 / self._design_effects) * comparisons < FALSE_ALARM
         chief = (shift * shifted).argmax(axis=1)
         causes = {int(k): self.pairs.names[chief[k]] for k in np.flatnonzero(shifted.any(axis=1))}
-        return causes, (lean * shifted).sum(axis=1) > (shift * shifted).sum(axis=1) / 2
+        leaning = (lean * shifted).sum(axis=1) > (shift * shifted).sum(axis=1) / 2
+        # A step near one end of a scale hardly moves the mean.
+        stepping = (step > _ONE_STEP * shift)[np.arange(len(chief)), chief]
+        return causes, leaning | stepping
 
     def _hollowed(self) -> dict[int, str]:
         """Those in the middle who say "don't know" show only as a change of spread, ρ² as large on
@@ -214,5 +219,7 @@ def _compare(stayed: Array, everyone: Array) -> list[Array]:
     error[df < 2] = 0
     shift = kept * (distance - df * sampling)
     lean = kept * (np.sum((own - shares) * scores, axis=1) ** 2 - sampling)
-    measures = [distance / sampling, df, shift, lean, spread, error, kept]
+    below, moved = np.cumsum(shares, axis=1), np.cumsum(own - shares, axis=1)
+    step = kept * (np.max(moved**2 / (below * (1 - below)).clip(min=1e-9), axis=1) - sampling)
+    measures = [distance / sampling, df, shift, lean, step, spread, error, kept]
     return list(np.nan_to_num(measures))
