@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import encompassing as enc
+from encompassing_plugins.regression.intervals.uneven_rounding import coarse_grid
 
 X = np.random.default_rng(0).normal(size=200)
 SKEWED = np.exp(0.5 * X)
@@ -144,6 +145,12 @@ def test_uneven_rounding_is_no_misfit_and_hides_none(record):
     z = np.random.default_rng(2).standard_normal((5, 2000))
     assert np.median([pvalue(record(each), n_resamples=19) for each in z]) > 0.15
     assert pvalue(record(z[0] + 0.15 * (z[0] ** 2 - 1)), n_resamples=19) == 0.05
+
+
+def test_the_middle_of_an_uneven_grid_is_not_taken_for_heaps():
+    rng = np.random.default_rng(0)
+    samples = np.log(np.round(rng.lognormal(3, 0.2, (100, 2_000))))
+    assert not any(map(coarse_grid, samples))
 
 
 def test_a_second_rounding_that_no_grid_undoes_is_named():

@@ -97,6 +97,9 @@ def _grid_of_heaps(values: Array) -> Grid | None:
         heaps = counts >= least
         if heaps.sum() < 3:
             break
+        # With nothing between them they are only the commonest points of an uneven grid.
+        if least > 2 and np.ptp(np.flatnonzero(heaps)) < 1.5 * heaps.sum():
+            break
         grid = find_grid(points[heaps].repeat(counts[heaps]))
         # Three points always lie near some fine grid, so the heaps must be neighbours on theirs.
         neighbours = grid and np.median(np.diff(grid.index(points[heaps]))) <= 2
