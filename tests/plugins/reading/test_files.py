@@ -206,3 +206,8 @@ def test_a_file_as_a_plain_table(saved):
     )
     assert frame.town.fillna("").tolist() == ["Köln", "", "Bonn"]
     assert frame.attrs["names"] == ("id", "pay", "town", "x")
+
+
+def test_a_plain_table_reads_not_applicable_among_numbers_as_missing(saved):
+    frame = read_frame(saved("x,y\n1.5,2\nn/a,3\n2.5,N/A\n4,5\n"))
+    assert frame.isna().sum().tolist() == [1, 1]

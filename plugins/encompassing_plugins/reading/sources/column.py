@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 2**16
 _MANY = 10
 LONG_INTEGER = 10**15  # an identifier whose digits a float would lose
 # What programs write for a missing value, and a spreadsheet's errors.
-_UNFILLED = re.compile(r"|\.|NA|N/A|NaN|nan|NULL|<NA>|NaT|#N/A|#[A-Z/0]+[!?]")
+_UNFILLED = re.compile(r"|\.|NA|N/A|n/a|NaN|nan|NULL|<NA>|NaT|#N/A|#[A-Z/0]+[!?]")
 
 
 class Labelled(NamedTuple):
