@@ -11,6 +11,7 @@ import pytest
 
 import encompassing as enc
 from tests.plugins.built_ins import SETTINGS, checks_in
+from tests.plugins.own_parts import Hellinger, MedianShift
 
 
 @attrs.frozen
@@ -23,21 +24,6 @@ class OwnAlternative(enc.AlternativeModel):
 class OwnBPTV(enc.BPTV):
     def given(self, params, experiment, alternative):
         return enc.DirichletLaw(experiment.n * experiment.law(params) + 0.5)
-
-
-@attrs.frozen
-class OwnFunctional(enc.Functional):
-    measures_misfit = True
-
-    def __call__(self, psi, experiment):
-        fitted = experiment.law(experiment.fit(psi).params).reshape(psi.shape)
-        return 1 - np.sqrt(psi * fitted).reshape(*psi.shape[:2], -1).sum(axis=2)
-
-
-@attrs.frozen
-class OwnDivergence(enc.Divergence):
-    def __call__(self, m0, m1):
-        return np.median(m1, axis=1) - np.median(m0, axis=1)
 
 
 @attrs.frozen
@@ -76,7 +62,7 @@ BUILT_IN = {
     },
     "Simulation": enc.Simulation(4, 4),
 }
-OWN = [OwnNull(), OwnAlternative(), OwnBPTV(), OwnFunctional(), OwnDivergence()]
+OWN = [OwnNull(), OwnAlternative(), OwnBPTV(), Hellinger(), MedianShift()]
 CHOICES = {
     role: [part for part in (*BUILT_IN.values(), *OWN) if isinstance(part, kind)]
     for role, kind in ROLES.items()

@@ -7,23 +7,9 @@ import pytest
 import encompassing as enc
 from encompassing.laws.atoms import Atoms
 from tests.benchmarks import collected_surveys as surveys
+from tests.plugins.own_parts import Hellinger, MedianShift
 
 NORMAL, HEAVY = (surveys.plain(np.random.default_rng(0), 400, 4, tails=t)[0] for t in (None, 2))
-
-
-@attrs.frozen
-class Hellinger(enc.Functional):
-    measures_misfit = True
-
-    def __call__(self, psi, experiment):
-        fitted = experiment.law(experiment.fit(psi).params).reshape(psi.shape)
-        return 1 - np.sqrt(psi * fitted).reshape(*psi.shape[:2], -1).sum(axis=2)
-
-
-@attrs.frozen
-class MedianShift(enc.Divergence):
-    def __call__(self, m0, m1):
-        return np.median(m1, axis=1) - np.median(m0, axis=1)
 
 
 @attrs.frozen
